@@ -1,0 +1,53 @@
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+static void (*exhaustion_handler)(void);
+
+void alloc_on_exhaustion(void (*handler)(void))
+{
+	exhaustion_handler = handler;
+}
+
+static void *checked(void *memory)
+{
+	if (memory)
+		return memory;
+	if (exhaustion_handler)
+		exhaustion_handler();
+	abort();
+}
+
+void *alloc_zeroed(size_t count, size_t size)
+{
+	return checked(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *alloc_resized(void *old, size_t count, size_t size)
+{
+	return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
+}
+
+void *alloc_copy(const void *bytes, size_t size)
+{
+	void *copy = alloc_resized(NULL, size, 1);
+
+	return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *alloc_text(const char *text)
+{
+	return checked(strdup(text));
+}
+
+char *alloc_printf(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	int length = vasprintf(&text, format, args);
+	va_end(args);
+	return checked(length < 0 ? NULL : text);
+}

@@ -1,0 +1,33 @@
+/*
+ * The one reader of untrusted bytes. A read that would pass the end returns zero, empties the
+ * cursor and sets `failed`, so a parser may check once, after its last read.
+ */
+#pragma once
+
+#include "base/util.h"
+
+struct cursor {
+	const uint8_t *at, *end;
+	bool failed;
+};
+
+static inline struct cursor cursor_over(const void *bytes, size_t size)
+{
+	return (struct cursor){ .at = bytes, .end = size ? (const uint8_t *)bytes + size : bytes };
+}
+
+static inline size_t cursor_left(const struct cursor *cursor)
+{
+	return (size_t)(cursor->end - cursor->at);
+}
+
+/* Passes over `size` bytes and returns their start, or NULL. */
+const void *cursor_bytes(struct cursor *cursor, uint64_t size);
+/* Passes over `size` bytes and returns a cursor over them. */
+struct cursor cursor_slice(struct cursor *cursor, uint64_t size);
+/* A little-endian number of 1 to 8 bytes. */
+uint64_t cursor_fixed(struct cursor *cursor, size_t size);
+/* An unsigned LEB128 number. */
+uint64_t cursor_varint(struct cursor *cursor);
+/* Text that ends in a NUL; "" on failure. */
+const char *cursor_text(struct cursor *cursor);

@@ -1,0 +1,56 @@
+#include "base/intern.h"
+
+#include <string.h>
+
+#include "base/random.h"
+
+static uint64_t hash_bytes(const char *bytes, size_t size)
+{
+	uint64_t hash = size;
+
+	for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+		uint64_t word = 0;
+
+		memcpy(&word, bytes + at, MIN(size - at, sizeof(word)));
+		hash = mix64(hash ^ word);
+	}
+	return hash;
+}
+
+uint32_t intern_add(struct intern *set, const void *bytes, size_t size, bool *added)
+{
+	uint64_t key = hash_bytes(bytes, size);
+	uint32_t id;
+
+	/* Members with equal hashes take consecutive keys. */
+	for (; (id = map_get(&set->ids, key)); key++) {
+		const struct intern_member *member = &set->members.items[id - 1];
+
+		if (member->size == size && memcmp(member->bytes, bytes, size) == 0)
+			break;
+	}
+	if (added)
+		*added = !id;
+	if (id)
+		return id;
+
+	void *copy = memcpy(alloc_zeroed(size + 1, 1), bytes, size);
+
+	vec_push(&set->members, { copy, size });
+	id = (uint32_t)set->members.count;
+	map_set(&set->ids, key, id);
+	return id;
+}
+
+const char *intern_text(struct intern *set, const char *text)
+{
+	return intern_get(set, intern_add(set, text, strlen(text), NULL));
+}
+
+void intern_free(struct intern *set)
+{
+	vec_each (member, &set->members)
+		free(member->bytes);
+	vec_free(&set->members);
+	map_free(&set->ids);
+}

@@ -1,0 +1,31 @@
+/*
+ * A set of byte strings that numbers its members 1, 2, 3... in order of arrival. The set owns a
+ * copy of each, which never moves, is aligned for any type and is followed by a NUL. A zeroed set
+ * is empty.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "base/vec.h"
+
+struct intern_member {
+	void *bytes;
+	size_t size;
+};
+
+struct intern {
+	struct map ids;
+	VEC(struct intern_member) members;
+};
+
+/* Returns the member's ID. If `added` is not NULL, it tells whether the member is new. */
+uint32_t intern_add(struct intern *set, const void *bytes, size_t size, bool *added);
+/* Returns the set's copy of the text: equal texts give equal pointers. */
+const char *intern_text(struct intern *set, const char *text);
+/* Releases the memory and leaves the set empty. */
+void intern_free(struct intern *set);
+
+static inline const void *intern_get(const struct intern *set, uint32_t id)
+{
+	return set->members.items[id - 1].bytes;
+}

@@ -1,0 +1,72 @@
+#include "base/text.h"
+
+#include <errno.h>
+
+#include "base/buffer.h"
+
+static bool is_printable(uint32_t code)
+{
+	bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+	bool layout = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	bool surrogate = code >= 0xd800 && code < 0xe000;
+
+	return !control && !layout && !surrogate && code <= 0x10ffff;
+}
+
+/* The length of the printable character that the text begins with, or 0. */
+static size_t printable_length(const uint8_t *text)
+{
+	static const uint32_t lowest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+
+	if (text[0] < 0x80)
+		return is_printable(text[0]);
+	if (text[0] < 0xc0 || text[0] >= 0xf8)
+		return 0;
+
+	size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+	uint32_t code = text[0] & (0x7fU >> length);
+
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	return code >= lowest[length] && is_printable(code) ? length : 0;
+}
+
+char *text_printable(const char *text)
+{
+	struct buffer out = {};
+
+	for (const uint8_t *at = (const uint8_t *)text; *at;) {
+		const uint8_t *run = at;
+		char escape[5];
+
+		for (size_t length; (length = printable_length(at));)
+			at += length;
+		buffer_put(&out, run, (size_t)(at - run));
+		if (*at)
+			buffer_put(&out, escape, (size_t)sprintf(escape, "\\x%02x", *at++));
+	}
+	vec_push(&out, 0);
+	return (char *)out.items;
+}
+
+bool text_to_u64(const char *text, uint64_t *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtoull(text, &end, 10);
+	return *text >= '0' && *text <= '9' && !*end && !errno;
+}
+
+bool text_list_has(const char *list, const char *word)
+{
+	for (size_t length; *list; list += length + (list[length] == ',')) {
+		length = strcspn(list, ",");
+		if (length == strlen(word) && text_starts(list, word))
+			return true;
+	}
+	return false;
+}

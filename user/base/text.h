@@ -1,0 +1,48 @@
+/* Helpers for text, most of which comes from a target and cannot be trusted. */
+#pragma once
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+/*
+ * Returns a copy that is valid UTF-8 and safe on a terminal: control characters, line separators,
+ * direction overrides and stray bytes become \xNN. The caller frees it.
+ */
+NONNULL_RESULT char *text_printable(const char *text);
+
+/* Reads all of the text as a decimal number. */
+bool text_to_u64(const char *text, uint64_t *value);
+
+/* Whether a list such as "cpu,cpuacct" has the word as one of its items. */
+bool text_list_has(const char *list, const char *word);
+
+static inline bool text_equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+static inline bool text_starts(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool text_ends(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
+}
+
+/* What follows the last slash. */
+static inline const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}

@@ -1,0 +1,3 @@
+#pragma once
+
+#define EBPROF_VERSION "0.1.0"

@@ -1,0 +1,158 @@
+#include "recording/codec.h"
+
+#include <string.h>
+
+enum field_kind {
+	FIELD_END,
+	FIELD_NUMBER,
+	FIELD_TEXT,
+	FIELD_LIST,
+};
+
+#define MAX_FIELDS 16
+
+struct layout {
+	enum chunk_type chunk;
+	struct field {
+		enum field_kind kind;
+		size_t offset;
+	} fields[MAX_FIELDS + 1];
+};
+
+/* clang-format off */
+#define FIELD(member) { \
+	_Generic(((struct record *)0)->member, \
+		 uint64_t: FIELD_NUMBER, const char *: FIELD_TEXT, struct number_list: FIELD_LIST), \
+	offsetof(struct record, member) }
+
+static const struct layout layouts[RECORD_TYPE_LIMIT] = {
+	[RECORD_START] = { CHUNK_DEFINITIONS, {
+		FIELD(start.recorder), FIELD(start.node), FIELD(start.target),
+		FIELD(start.unix_time_ns), FIELD(start.rate_hz) } },
+	[RECORD_PROGRESS] = { CHUNK_EVENTS, {
+		FIELD(progress.samples_kept), FIELD(progress.samples_lost),
+		FIELD(progress.mappings_lost), FIELD(progress.threads_lost) } },
+	[RECORD_END] = { CHUNK_END, { FIELD(end.reason) } },
+	[RECORD_NOTE] = { CHUNK_DEFINITIONS, { FIELD(note.text) } },
+	[RECORD_MODULE] = { CHUNK_DEFINITIONS, {
+		FIELD(module.id), FIELD(module.kind), FIELD(module.path), FIELD(module.build_id) } },
+	[RECORD_FUNCTION] = { CHUNK_DEFINITIONS, {
+		FIELD(function.id), FIELD(function.module), FIELD(function.name),
+		FIELD(function.file), FIELD(function.start), FIELD(function.size_bytes) } },
+	[RECORD_FRAME] = { CHUNK_DEFINITIONS, {
+		FIELD(frame.id), FIELD(frame.function), FIELD(frame.offset) } },
+	[RECORD_STACK] = { CHUNK_DEFINITIONS, {
+		FIELD(stack.id), FIELD(stack.parent), FIELD(stack.frames) } },
+	[RECORD_THREAD] = { CHUNK_DEFINITIONS, {
+		FIELD(thread.id), FIELD(thread.tgid), FIELD(thread.tid), FIELD(thread.birth_ns),
+		FIELD(thread.process_name), FIELD(thread.name) } },
+	[RECORD_SAMPLE] = { CHUNK_EVENTS, {
+		FIELD(sample.thread), FIELD(sample.stack), FIELD(sample.cut), FIELD(sample.cpu),
+		FIELD(sample.weight_ns) } },
+};
+/* clang-format on */
+
+enum chunk_type record_chunk_type(enum record_type type)
+{
+	return layouts[type].chunk;
+}
+
+/* Zigzag coding keeps a small step small in either direction. */
+static uint64_t zigzag(uint64_t step)
+{
+	return step << 1 ^ -(step >> 63);
+}
+
+static uint64_t unzigzag(uint64_t stored)
+{
+	return stored >> 1 ^ -(stored & 1);
+}
+
+static void encode_field(struct buffer *out, enum field_kind kind, const void *member)
+{
+	if (kind == FIELD_NUMBER) {
+		buffer_put_varint(out, *(const uint64_t *)member);
+	} else if (kind == FIELD_TEXT) {
+		const char *text = *(const char *const *)member;
+
+		buffer_put(out, text, text ? strnlen(text, RECORD_MAX_TEXT_BYTES) : 0);
+		vec_push(out, 0);
+	} else {
+		const struct number_list *list = member;
+
+		buffer_put_varint(out, list->count);
+		vec_each (number, list)
+			buffer_put_varint(out, *number);
+	}
+}
+
+void record_encode(struct encoder *encoder, const struct record *record)
+{
+	encoder->fields.count = 0;
+	for (const struct field *field = layouts[record->type].fields; field->kind; field++)
+		encode_field(&encoder->fields, field->kind, (const char *)record + field->offset);
+
+	buffer_put_varint(&encoder->bytes, record->type);
+	buffer_put_varint(&encoder->bytes, zigzag(record->time_ns - encoder->time_ns));
+	buffer_put_varint(&encoder->bytes, encoder->fields.count);
+	buffer_put(&encoder->bytes, encoder->fields.items, encoder->fields.count);
+	encoder->time_ns = record->time_ns;
+}
+
+static struct number_list decode_list(struct decoder *decoder, struct cursor *in)
+{
+	uint64_t count = cursor_varint(in);
+	uint64_t *items = decoder->numbers.items + decoder->numbers.count;
+
+	if (count > RECORD_MAX_LIST) {
+		in->failed = true;
+		count = 0;
+	}
+	for (uint64_t i = 0; i < count; i++)
+		items[i] = cursor_varint(in);
+	decoder->numbers.count += count;
+	return (struct number_list){ items, count };
+}
+
+/* Fields that an older writer did not know are absent, and read as 0, "" or an empty list. */
+static void decode_fields(struct decoder *decoder, struct cursor *in, struct record *record)
+{
+	decoder->numbers.count = 0;
+	vec_reserve(&decoder->numbers, (size_t)MAX_FIELDS * RECORD_MAX_LIST);
+	for (const struct field *field = layouts[record->type].fields; field->kind; field++) {
+		void *member = (char *)record + field->offset;
+		bool present = cursor_left(in);
+
+		if (field->kind == FIELD_NUMBER)
+			*(uint64_t *)member = present ? cursor_varint(in) : 0;
+		else if (field->kind == FIELD_TEXT)
+			*(const char **)member = present ? cursor_text(in) : "";
+		else
+			*(struct number_list *)member =
+				present ? decode_list(decoder, in) : (struct number_list){};
+	}
+}
+
+bool record_decode(struct decoder *decoder, struct record *record)
+{
+	struct cursor *bytes = &decoder->bytes;
+
+	while (cursor_left(bytes)) {
+		uint64_t type = cursor_varint(bytes);
+
+		decoder->time_ns += unzigzag(cursor_varint(bytes));
+
+		struct cursor fields = cursor_slice(bytes, cursor_varint(bytes));
+
+		if (bytes->failed)
+			return false;
+		if (type >= RECORD_TYPE_LIMIT || !layouts[type].chunk)
+			continue;
+		record->type = (enum record_type)type;
+		record->time_ns = decoder->time_ns;
+		decode_fields(decoder, &fields, record);
+		bytes->failed = fields.failed;
+		return !fields.failed;
+	}
+	return false;
+}

@@ -1,0 +1,137 @@
+#include "recording/create.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "base/log.h"
+#include "base/text.h"
+
+#define MAX_LINK_DEPTH 16
+
+static int cannot_create(const char *path, struct error *err)
+{
+	return fail(err, errno, "cannot create %s: %m. Choose another place with -o", path);
+}
+
+static int in_use(const char *path, struct error *err)
+{
+	return fail(err, EBUSY,
+		    "another recorder is writing %s; wait for it, or choose another file with -o",
+		    path);
+}
+
+/*
+ * Opens a folder one component at a time, so that every link on the way is seen and cannot be
+ * swapped after its owner was checked.
+ */
+static int open_folder(int base, char *folder, uid_t trusted, int depth, const char *path,
+		       struct error *err)
+{
+	AUTO_CLOSE int fd = openat(base, *folder == '/' ? "/" : ".", O_PATH | O_CLOEXEC);
+
+	for (const char *name; fd >= 0 && (name = strsep(&folder, "/"));) {
+		AUTO_CLOSE int next =
+			openat(fd, *name ? name : ".", O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		char target[PATH_MAX] = "";
+		struct stat status;
+
+		if (next < 0 || fstat(next, &status))
+			return cannot_create(path, err);
+		if (S_ISLNK(status.st_mode)) {
+			if (status.st_uid && status.st_uid != trusted)
+				return fail(
+					err, EPERM,
+					"will not create %s: '%s' is a symbolic link that belongs to another user. Name the real folder with -o",
+					path, name);
+			errno = ELOOP;
+			if (depth == MAX_LINK_DEPTH ||
+			    readlinkat(next, "", target, sizeof(target) - 1) < 0)
+				return cannot_create(path, err);
+			cleanup_fd(&next);
+			next = open_folder(fd, target, trusted, depth + 1, path, err);
+			if (next < 0)
+				return next;
+		}
+		cleanup_fd(&fd);
+		fd = take_fd(&next);
+	}
+	return fd < 0 ? cannot_create(path, err) : take_fd(&fd);
+}
+
+static bool is_locked(int fd)
+{
+	return flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+}
+
+static bool still_named(int fd, int folder, const char *name)
+{
+	struct stat opened, named;
+
+	return !fstat(fd, &opened) && !fstatat(folder, name, &named, AT_SYMLINK_NOFOLLOW) &&
+	       opened.st_ino == named.st_ino;
+}
+
+static int keep_as_old(int folder, const char *name, const char *path, struct error *err)
+{
+	AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	AUTO_FREE char *old_name = alloc_printf("%s.old", name);
+
+	if (fd < 0)
+		return cannot_create(path, err);
+	if (is_locked(fd) || !still_named(fd, folder, name))
+		return in_use(path, err);
+	if (renameat(folder, name, folder, old_name))
+		return fail(err, errno,
+			    "cannot keep the earlier %s as %s.old: %m. Choose another file with -o",
+			    path, path);
+	return 0;
+}
+
+static bool is_null_device(const struct stat *status)
+{
+	return S_ISCHR(status->st_mode) && status->st_rdev == makedev(1, 3);
+}
+
+int recording_create(const char *path, struct file_owner owner, struct error *err)
+{
+	const char *name = path_name(path);
+	AUTO_FREE char *folder_path = alloc_printf("%.*s", (int)(name - path), path);
+	AUTO_CLOSE int folder = open_folder(AT_FDCWD, folder_path, owner.uid, 0, path, err);
+	struct stat status;
+
+	if (folder < 0)
+		return folder;
+	if (!fstatat(folder, *name ? name : ".", &status, AT_SYMLINK_NOFOLLOW)) {
+		if (is_null_device(&status)) {
+			int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+			return null < 0 ? cannot_create(path, err) : null;
+		}
+		if (S_ISLNK(status.st_mode))
+			return fail(
+				err, ELOOP,
+				"will not write through %s: it is a symbolic link. Remove it, or choose another file with -o",
+				path);
+		if (!S_ISREG(status.st_mode))
+			return fail(
+				err, EINVAL,
+				"cannot record into %s: it is not a regular file. Name a file with -o",
+				path);
+		if (keep_as_old(folder, name, path, err))
+			return error_result(err);
+	}
+
+	AUTO_CLOSE int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return errno == EEXIST ? in_use(path, err) : cannot_create(path, err);
+	if (is_locked(fd) || !still_named(fd, folder, name))
+		return in_use(path, err);
+	if (fchmod(fd, 0600) || (owner.uid != geteuid() && fchown(fd, owner.uid, owner.gid)))
+		log_warning("cannot make %s private to user %u: %m", path, owner.uid);
+	return take_fd(&fd);
+}
