@@ -1,0 +1,20 @@
+/* Where functions begin and end, by the call-frame information, which stripping leaves in place. */
+#pragma once
+
+#include <libelf.h>
+
+#include "base/vec.h"
+
+struct range {
+	uint64_t start, size_bytes;
+};
+
+struct bounds {
+	struct range *items;
+	size_t count, capacity;
+};
+
+/* Reads .eh_frame, and .debug_frame once libdw has inflated it. Release with vec_free. */
+void bounds_load(struct bounds *bounds, Elf *elf);
+
+const struct range *bounds_find(const struct bounds *bounds, uint64_t address);

@@ -1,0 +1,94 @@
+#include "symbols/elf_symbols.h"
+
+#include <string.h>
+
+#include "symbols/sections.h"
+
+static bool names_code(Elf *elf, const GElf_Sym *symbol)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+	GElf_Shdr section;
+
+	if (symbol->st_shndx == SHN_UNDEF || !symbol->st_value)
+		return false;
+	if (type == STT_FUNC || type == STT_GNU_IFUNC)
+		return true;
+	/* Assembly often omits the type. */
+	return type == STT_NOTYPE && gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) &&
+	       (section.sh_flags & SHF_EXECINSTR);
+}
+
+/* Returns whether the section has local symbols, and so is likely to name every function. */
+static bool load_section(struct symtab *table, Elf *elf, Elf_Scn *section, size_t names)
+{
+	Elf_Data *data = section_data(elf_getscn(elf, names)) ? section_data(section) : NULL;
+	uint32_t file = 0;
+	bool has_locals = false;
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(elf, names, symbol.st_name) ?: "";
+		int bind = GELF_ST_BIND(symbol.st_info);
+		enum symbol_binding binding = bind == STB_LOCAL  ? BINDING_LOCAL
+					      : bind == STB_WEAK ? BINDING_WEAK
+								 : BINDING_GLOBAL;
+
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
+			file = symtab_add_text(table, name, strlen(name));
+		} else if (names_code(elf, &symbol)) {
+			has_locals |= bind == STB_LOCAL;
+			symtab_add(table, name, bind == STB_LOCAL ? file : 0, symbol.st_value,
+				   symbol.st_size, binding);
+		}
+	}
+	return has_locals;
+}
+
+static uint64_t section_end(Elf *elf, uint64_t address)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; section_next(elf, &section, &header);)
+		if ((header.sh_flags & SHF_EXECINSTR) && address - header.sh_addr < header.sh_size)
+			return header.sh_addr + header.sh_size;
+	return address;
+}
+
+/*
+ * A label with no size names the function that begins exactly there. Where no call-frame
+ * information says how long that is, it runs to whatever comes next, but only in a table that is
+ * complete: in any other, the next function may have been stripped.
+ */
+static uint64_t label_end(const struct symtab *table, const struct symbol *label, Elf *elf,
+			  const struct bounds *bounds, bool complete)
+{
+	const struct range *range = bounds_find(bounds, label->start);
+
+	if (range)
+		return label->start + (range->start == label->start ? range->size_bytes : 0);
+	if (!complete || symtab_find(table, label->start))
+		return label->start;
+
+	size_t next_range = vec_rank_of(bounds->items, bounds->count, sizeof(*range), label->start);
+	uint64_t end = section_end(elf, label->start);
+
+	if (label != vec_last(&table->symbols))
+		end = MIN(end, label[1].start);
+	return next_range < bounds->count ? MIN(end, bounds->items[next_range].start) : end;
+}
+
+void elf_symbols_load(struct symtab *table, Elf *elf, const struct bounds *bounds)
+{
+	bool complete = false;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; section_next(elf, &section, &header);)
+		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+			complete |= load_section(table, elf, section, header.sh_link);
+	symtab_seal(table);
+	vec_each (symbol, &table->symbols)
+		if (!symbol->size_bytes)
+			symbol->size_bytes =
+				(uint32_t)(label_end(table, symbol, elf, bounds, complete) -
+					   symbol->start);
+}

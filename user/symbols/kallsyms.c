@@ -1,0 +1,48 @@
+#include "symbols/kallsyms.h"
+
+#include "base/text.h"
+
+/* The file states no sizes. A function ends at the next symbol, and is never longer than this. */
+#define MAX_FUNCTION_BYTES (128U << 10)
+
+/* The marks of where sections begin and end, which share addresses with real functions. */
+static bool is_boundary(const char *name)
+{
+	return text_equal(name, "_text") || text_equal(name, "_stext") ||
+	       text_equal(name, "_etext") || text_ends(name, "_text_start") ||
+	       text_ends(name, "_text_end");
+}
+
+/* A line reads "ffffffffc0123450 t name\t[module]". */
+static void add_line(struct symtab *table, char *line)
+{
+	char *rest;
+	uint64_t address = strtoull(line, &rest, 16);
+
+	if (!address || strlen(rest) < 4 || !strchr("tTwW", rest[1]))
+		return;
+
+	char *name = rest + 3;
+
+	name[strcspn(name, "\t\n")] = 0;
+	/* Padding in front of a function never runs. */
+	if (!text_starts(name, "__pfx_"))
+		symtab_add(table, name, 0, address, is_boundary(name) ? 0 : MAX_FUNCTION_BYTES,
+			   rest[1] == 't' ? BINDING_LOCAL : BINDING_GLOBAL);
+}
+
+void kallsyms_load(struct symtab *table, const char *path)
+{
+	AUTO_FCLOSE FILE *file = fopen(path, "re");
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+
+	while (file && getline(&line, &capacity, file) > 0)
+		add_line(table, line);
+	symtab_seal(table);
+	for (size_t i = 1; i < table->symbols.count; i++) {
+		struct symbol *next = &table->symbols.items[i], *symbol = next - 1;
+
+		symbol->size_bytes = (uint32_t)MIN(symbol->size_bytes, next->start - symbol->start);
+	}
+}

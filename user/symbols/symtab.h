@@ -1,0 +1,41 @@
+/* A table of named address ranges. A zeroed table is empty: add symbols, seal it, then search. */
+#pragma once
+
+#include "base/buffer.h"
+
+struct symbol {
+	uint64_t start;
+	uint32_t size_bytes; /* 0 for a label that states no size */
+	uint32_t name, file; /* offsets for symtab_text */
+	uint32_t rank;       /* among aliases, the lowest wins */
+};
+
+struct symtab {
+	VEC(struct symbol) symbols;
+	struct buffer texts;
+};
+
+enum symbol_binding {
+	BINDING_GLOBAL,
+	BINDING_WEAK,
+	BINDING_LOCAL,
+};
+
+/* Stores a text for use as a symbol's file. The offset 0 is always "". */
+uint32_t symtab_add_text(struct symtab *table, const char *text, size_t length);
+
+void symtab_add(struct symtab *table, const char *name, uint32_t file, uint64_t start,
+		uint64_t size_bytes, enum symbol_binding binding);
+
+/* Sorts the table, and of the aliases of one address keeps the name that a programmer would use. */
+void symtab_seal(struct symtab *table);
+
+/* The innermost symbol whose stated size covers the address, or NULL. */
+const struct symbol *symtab_find(const struct symtab *table, uint64_t address);
+
+void symtab_free(struct symtab *table);
+
+static inline const char *symtab_text(const struct symtab *table, uint32_t offset)
+{
+	return offset ? (const char *)table->texts.items + offset : "";
+}

@@ -1,0 +1,39 @@
+/*
+ * A rule recovers the caller's registers at one address. libdw takes microseconds to work one out
+ * and programs keep returning to the same addresses, so a table remembers each.
+ */
+#pragma once
+
+#include "symbols/binary.h"
+#include "unwind/expression.h"
+
+struct recipe {
+	enum recipe_kind {
+		FROM_CFA,      /* the canonical frame address plus offset */
+		FROM_REGISTER, /* the source register plus offset */
+		FROM_EXPRESSION,
+	} kind;
+	uint8_t target, source;
+	bool in_memory; /* the result is where the value was saved, not the value */
+	uint64_t offset;
+	struct expression expression;
+};
+
+struct rule {
+	bool is_root; /* there is no caller */
+	bool is_signal_frame;
+	uint32_t count;
+	struct recipe cfa;
+	struct recipe registers[REG_COUNT]; /* only `count` of them exist */
+};
+
+struct rule_table;
+
+/* The binary must outlive the table. */
+struct rule_table *rule_table_new(struct binary *binary);
+/* Returns NULL where there is no call-frame information. The table owns the rule. */
+const struct rule *rule_table_find(struct rule_table *table, uint64_t address);
+void rule_table_free(struct rule_table *table);
+
+/* Turns a frame's registers into its caller's. Fails if the return address is out of reach. */
+bool rule_apply(const struct rule *rule, struct registers *regs, const struct stack_copy *stack);

@@ -1,0 +1,127 @@
+#include "unwind/unwind.h"
+
+/* How many words a function with no rule may have pushed and still have its caller found. */
+#define MAX_GUESSED_WORDS 8
+
+struct walk {
+	const struct stack_copy *stack;
+	const struct code_map *map;
+	struct call_chain *chain;
+	struct registers regs;
+	bool interrupted; /* the address is an instruction to resume, not a return address */
+};
+
+static uint64_t stack_pointer(const struct walk *walk)
+{
+	return walk->regs.values[REG_STACK_POINTER];
+}
+
+/* The dynamic loader's entry point and a thread just cloned have no rule to say they are roots. */
+static bool at_base(const struct walk *walk)
+{
+	return walk->stack->base && walk->stack->base + ENTRY_SLACK_BYTES - stack_pointer(walk) <=
+					    2 * (uint64_t)ENTRY_SLACK_BYTES;
+}
+
+static enum unwind_end out_of_stack(const struct walk *walk)
+{
+	return walk->stack->capped ? UNWIND_BYTE_LIMIT : UNWIND_UNREADABLE;
+}
+
+/* Adds frames for as long as call-frame information leads on. */
+static enum unwind_end follow_rules(struct walk *walk)
+{
+	struct call_chain *chain = walk->chain;
+
+	for (;;) {
+		uint64_t address = walk->regs.values[REG_RETURN_ADDRESS],
+			 callee_sp = stack_pointer(walk);
+		struct code code;
+
+		/* A call may be a function's last instruction, so look at the call itself. */
+		if (!walk->map->locate(walk->map->context, address - !walk->interrupted, &code))
+			return !address && walk->stack->has_holes ? UNWIND_UNREADABLE
+								  : UNWIND_NO_MAPPING;
+		if (chain->count == UNWIND_MAX_FRAMES)
+			return UNWIND_FRAME_LIMIT;
+
+		const struct rule *rule =
+			code.rules ? rule_table_find(code.rules, code.address) : NULL;
+
+		/* The kernel "returns" to the first instruction of the signal trampoline. */
+		code.address += rule && rule->is_signal_frame && !walk->interrupted;
+		chain->frames[chain->count++] = code;
+		if (!rule)
+			return at_base(walk) ? UNWIND_ROOT : UNWIND_NO_RULE;
+		if (rule->is_root)
+			return UNWIND_ROOT;
+		if (!rule_apply(rule, &walk->regs, walk->stack))
+			return at_base(walk) ? UNWIND_ROOT : out_of_stack(walk);
+		/* Only a signal changes stacks, and only a frame that makes no call can be empty.
+		 */
+		if (!rule->is_signal_frame && stack_pointer(walk) < callee_sp + !walk->interrupted)
+			return UNWIND_NO_RULE;
+		walk->interrupted = rule->is_signal_frame;
+	}
+}
+
+/* Pops a return address that lies `words` above the stack pointer. */
+static bool return_from(struct walk *walk, uint64_t words)
+{
+	uint64_t slot = stack_pointer(walk) + words * WORD_BYTES, address;
+
+	if (!stack_read(walk->stack, slot, &address))
+		return false;
+	walk->regs.known &= CALLEE_SAVED_REGS;
+	register_set(&walk->regs, REG_RETURN_ADDRESS, address);
+	register_set(&walk->regs, REG_STACK_POINTER, slot + WORD_BYTES);
+	walk->interrupted = false;
+	return true;
+}
+
+/*
+ * Short stretches of assembly have no rule: _init, some PLTs, the clone wrapper around its system
+ * call. Their return address is near the top of the stack. A guess counts only if rules lead from
+ * it all the way to the root.
+ */
+static bool guess_caller(const struct walk *walk)
+{
+	size_t count = walk->chain->count;
+
+	for (uint64_t words = 0; walk->interrupted && words < MAX_GUESSED_WORDS; words++) {
+		struct walk trial = *walk;
+
+		if (return_from(&trial, words) && follow_rules(&trial) == UNWIND_ROOT &&
+		    walk->chain->count > count + 1)
+			return true;
+		walk->chain->count = count;
+	}
+	return false;
+}
+
+static bool follow_frame_pointer(struct walk *walk)
+{
+	uint64_t frame, caller_frame;
+	struct code code;
+
+	if (!register_get(&walk->regs, REG_FRAME_POINTER, &frame) || frame % WORD_BYTES ||
+	    frame < stack_pointer(walk) || !stack_read(walk->stack, frame, &caller_frame) ||
+	    !return_from(walk, (frame - stack_pointer(walk)) / WORD_BYTES + 1))
+		return false;
+	register_set(&walk->regs, REG_FRAME_POINTER, caller_frame);
+	return walk->map->locate(walk->map->context, walk->regs.values[REG_RETURN_ADDRESS] - 1,
+				 &code);
+}
+
+void unwind(const struct registers *regs, const struct stack_copy *stack,
+	    const struct code_map *map, struct call_chain *chain)
+{
+	struct walk walk = { stack, map, chain, *regs, .interrupted = true };
+
+	chain->count = 0;
+	do {
+		chain->end = follow_rules(&walk);
+		if (chain->end == UNWIND_NO_RULE && guess_caller(&walk))
+			chain->end = UNWIND_ROOT;
+	} while (chain->end == UNWIND_NO_RULE && follow_frame_pointer(&walk));
+}
