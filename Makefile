@@ -1,0 +1,56 @@
+# `make` builds build/ebprof and installs nothing. docs/development.md lists the other targets.
+
+CLANG   ?= clang
+# Ubuntu's /usr/sbin/bpftool is a wrapper that fails unless the running kernel's tools are installed.
+BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
+CFLAGS  ?= -O2 -g
+WERROR  ?= -Werror
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+C_FLAGS  := -std=gnu11 -D_GNU_SOURCE -Iuser -I. -isystem build $(WARNINGS)
+LIBS     := -lbpf -ldw -lelf -lz -liberty -ljansson -lm -pthread
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -I. \
+	-idirafter /usr/include/x86_64-linux-gnu -Wall -Wextra -Wno-unused-parameter $(WERROR)
+
+BPF_SOURCES  := $(wildcard bpf/*.bpf.c)
+USER_SOURCES := $(wildcard user/*/*.c)
+SKELETON     := build/ebprof.skel.h
+
+ifneq ($(V),1)
+.SILENT:
+say = echo '  $(1)  $@';
+endif
+step = $(call say,$(1)) mkdir -p $(@D);
+
+.DELETE_ON_ERROR:
+.PHONY: all clean prerequisites
+all: build/ebprof
+
+prerequisites:
+	command -v $(CLANG) >/dev/null && command -v $(BPFTOOL) >/dev/null && \
+	printf '#include <%s>\n' bpf/libbpf.h elfutils/libdw.h libiberty/demangle.h jansson.h zlib.h | \
+		$(CC) -E - >/dev/null || \
+	{ echo 'A tool or library is missing. To install them: sudo scripts/packages build' >&2; exit 1; }
+
+build/bpf/%.o: bpf/%.c | prerequisites
+	$(call step,BPF ) $(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
+
+build/ebprof.bpf.o: $(BPF_SOURCES:%.c=build/%.o)
+	$(call step,LINK) $(BPFTOOL) gen object $@ $^
+
+$(SKELETON): build/ebprof.bpf.o
+	$(call step,SKEL) $(BPFTOOL) gen skeleton $< name ebprof_bpf >$@
+
+build/user/capture/programs.o: $(SKELETON)
+
+build/%.o: %.c | prerequisites
+	$(call step,CC  ) $(CC) $(C_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+build/ebprof: $(USER_SOURCES:%.c=build/%.o)
+	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+clean:
+	rm -rf build
+
+-include tests/rules.mk
+-include $(shell find build -name '*.d' 2>/dev/null)

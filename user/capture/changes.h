@@ -1,0 +1,35 @@
+/* The kernel's reports of new code mappings, forks and execs, from all CPUs in order of time. */
+#pragma once
+
+#include "base/error.h"
+#include "host/process.h"
+
+struct change {
+	uint64_t time_ns;
+	enum change_type {
+		CHANGE_MAP,
+		CHANGE_FORK,
+		CHANGE_EXEC,
+		CHANGE_LOST, /* any process may have changed unseen */
+	} type;
+	pid_t tgid, parent_tgid;
+	struct mapped_code code;
+};
+
+struct changes;
+
+struct changes *changes_open(struct error *err);
+
+/* Readable when reports are piling up, and changes_collect should be called. */
+int changes_fd(const struct changes *changes);
+
+/* Moves the kernel's reports into the object's own queue. */
+void changes_collect(struct changes *changes);
+
+/* The next change made no later than until_ns, or NULL. It is valid until the next call. */
+const struct change *changes_next(struct changes *changes, uint64_t until_ns);
+
+uint64_t changes_lost(const struct changes *changes);
+
+void changes_free(struct changes *changes);
+DEFINE_CLEANUP(changes)

@@ -1,0 +1,37 @@
+/* Turns the events of the ring into the records of a recording. */
+#pragma once
+
+#include "bpf/wire.h"
+#include "capture/changes.h"
+#include "recording/writer.h"
+
+struct event_counts {
+	uint64_t samples;
+	uint64_t cuts[CUT_COUNT]; /* samples by why their stacks are truncated */
+};
+
+struct events_settings {
+	uint64_t period_ns; /* the CPU time that a sample stands for */
+	bool any_process;   /* the target is not a family of processes */
+};
+
+struct events;
+
+/* Borrows the writer and the changes. */
+struct events *events_new(struct writer *writer, struct changes *changes,
+			  struct events_settings settings);
+
+/* Takes note of a thread that is there before the first event. */
+void events_expect(struct events *events, const struct wire_thread *thread);
+
+/* Sets the moment that the recording's times count from. */
+void events_begin(struct events *events, uint64_t start_ns);
+
+void events_handle(struct events *events, const void *event, size_t size);
+
+/* Says that no event from before that time is still to come, so what only they need can go. */
+void events_settle(struct events *events, uint64_t time_ns);
+
+const struct event_counts *events_counts(const struct events *events);
+
+void events_free(struct events *events);

@@ -1,0 +1,16 @@
+/* Gives each address in each module an ID, and writes its name when it is first met. */
+#pragma once
+
+#include "capture/modules.h"
+
+struct frames;
+
+/* Reads the kernel's symbols, which takes a moment. */
+struct frames *frames_new(struct writer *writer, struct modules *modules);
+
+uint32_t frames_user(struct frames *frames, struct module *module, uint64_t address);
+
+/* Appends the frames of a kernel stack, which comes innermost first, outermost first. */
+size_t frames_kernel(struct frames *frames, const void *addresses, size_t count, uint64_t *ids);
+
+void frames_free(struct frames *frames);

@@ -1,0 +1,13 @@
+/* Opening the file behind another process's mapping. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "capture/spaces.h"
+
+/*
+ * Opens the very file that was mapped, whatever its path leads to now, and nothing but a regular
+ * file. `tid` is a thread of the process. Returns a descriptor and fills in *status, or returns -1.
+ */
+int mapped_file_open(const struct space *space, pid_t tid, const struct mapped_code *code,
+		     struct stat *status);

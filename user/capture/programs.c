@@ -1,0 +1,152 @@
+#include "capture/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/utsname.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "ebprof.skel.h"
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+/* The recorder is woken early once the ring is one part in this many full. */
+#define WAKEUP_FRACTION  8
+#define MAX_ENROL_PASSES 4
+
+struct programs {
+	struct ebprof_bpf *bpf;
+};
+
+static PRINTF_LIKE(2, 0) int log_libbpf(enum libbpf_print_level level, const char *format,
+					va_list args)
+{
+	AUTO_FREE char *text = NULL;
+
+	if (level == LIBBPF_DEBUG || vasprintf(&text, format, args) < 0)
+		return 0;
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		if (*line)
+			log_debug("%s", line);
+	return 0;
+}
+
+static int explain_refusal(int code, struct error *err)
+{
+	struct utsname system = {};
+
+	uname(&system);
+	if (code == EPERM && geteuid())
+		return fail(
+			err, code,
+			"recording needs root to load its BPF programs; run the same command with sudo");
+	if (code == EPERM)
+		return fail(
+			err, code,
+			"the kernel does not let this process load BPF programs (%m). In a container, add CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE, or run ebprof on the host");
+	if (access(KERNEL_BTF, R_OK))
+		return fail(
+			err, code,
+			"this kernel does not describe its types in " KERNEL_BTF
+			"; boot one built with CONFIG_DEBUG_INFO_BTF=y, as distributions' kernels are");
+	return fail(
+		err, code,
+		"Linux %s refused ebprof's BPF programs (%m). ebprof needs Linux 6.1 or later; -v shows the kernel's reasons",
+		system.release);
+}
+
+static int load(struct programs *programs, const struct target *target, size_t ring_bytes)
+{
+	struct ebprof_bpf *bpf = programs->bpf = ebprof_bpf__open();
+	uint8_t present = 1;
+
+	if (!bpf)
+		return -errno;
+	bpf->rodata->settings = (struct wire_settings){
+		.scope = target->scope,
+		.cgroup_hierarchy = target->cgroup.hierarchy,
+		.cgroup_id = target->cgroup.id,
+		.wakeup_bytes = ring_bytes / WAKEUP_FRACTION,
+	};
+	bpf_map__set_max_entries(bpf->maps.ring, (uint32_t)ring_bytes);
+	bpf_map__set_max_entries(bpf->maps.chosen, (uint32_t)MAX(target->tgids.count, 1));
+
+	int result = ebprof_bpf__load(bpf);
+
+	for (size_t i = 0; i < target->tgids.count && !result; i++)
+		result = bpf_map_update_elem(bpf_map__fd(bpf->maps.chosen), &target->tgids.items[i],
+					     &present, BPF_ANY);
+	return result ?: ebprof_bpf__attach(bpf);
+}
+
+struct programs *programs_load(const struct target *target, size_t ring_bytes, struct error *err)
+{
+	CLEANUP(programs_cleanup) struct programs *programs = alloc_zeroed(1, sizeof(*programs));
+
+	libbpf_set_print(log_libbpf);
+
+	int result = load(programs, target, ring_bytes);
+
+	return result && explain_refusal(-result, err) ? NULL : TAKE(programs);
+}
+
+/* Runs an iterator over all tasks. The caller reads what it writes, and closes the stream. */
+static FILE *open_iterator(struct bpf_link *link)
+{
+	int fd = bpf_iter_create(bpf_link__fd(link));
+
+	return fd < 0 ? NULL : fdopen(fd, "r");
+}
+
+/* The kernel says EAGAIN after a million tasks that wrote nothing. */
+static bool read_item(FILE *iterator, void *item, size_t size)
+{
+	while (fread(item, size, 1, iterator) != 1) {
+		if (!ferror(iterator) || errno != EAGAIN)
+			return false;
+		clearerr(iterator);
+	}
+	return true;
+}
+
+int programs_enrol(struct programs *programs,
+		   void (*added)(void *context, const struct wire_thread *thread), void *context,
+		   struct error *err)
+{
+	bool found = true;
+
+	/* A thread not yet enrolled may start another behind the iterator, so look again. */
+	for (int pass = 0; found && pass < MAX_ENROL_PASSES; pass++) {
+		AUTO_FCLOSE FILE *iterator = open_iterator(programs->bpf->links.enrol_threads);
+		struct wire_thread thread;
+
+		if (!iterator)
+			return fail(err, errno, "cannot list the target's threads: %m");
+		for (found = false; read_item(iterator, &thread, sizeof(thread)); found = true)
+			added(context, &thread);
+	}
+	return 0;
+}
+
+int programs_sample_fd(const struct programs *programs)
+{
+	return bpf_program__fd(programs->bpf->progs.on_sample);
+}
+
+int programs_ring_fd(const struct programs *programs)
+{
+	return bpf_map__fd(programs->bpf->maps.ring);
+}
+
+struct wire_losses programs_losses(const struct programs *programs)
+{
+	return programs->bpf->bss->losses;
+}
+
+void programs_free(struct programs *programs)
+{
+	if (!programs)
+		return;
+	ebprof_bpf__destroy(programs->bpf);
+	free(programs);
+}

@@ -1,0 +1,38 @@
+/* The executable mappings of each process, as they were at the event being handled. */
+#pragma once
+
+#include "capture/changes.h"
+
+struct module;
+
+struct mapping {
+	struct mapped_code code;
+	struct module *module; /* NULL until an address in it is first met */
+};
+
+struct space {
+	pid_t tgid, parent_tgid;
+	VEC(struct mapping) mappings; /* sorted, and not overlapping */
+	bool stale;                   /* changes may have been missed */
+	uint64_t gone_ns;             /* when the process was seen to be gone, or 0 */
+};
+
+struct spaces;
+
+/*
+ * A process is followed once it is asked for, and so are its later children. With `any_process`,
+ * the children of all others are too, as any of them may come into the recording.
+ */
+struct spaces *spaces_new(bool any_process);
+
+void spaces_apply(struct spaces *spaces, const struct change *change);
+
+/* Reads the mappings through the thread's folder in /proc if they are not known. */
+struct space *spaces_get(struct spaces *spaces, pid_t tgid, pid_t tid);
+
+/* Forgets the processes that were gone before handled_ns, the time of the last event handled. */
+void spaces_sweep(struct spaces *spaces, uint64_t handled_ns);
+
+void spaces_free(struct spaces *spaces);
+
+struct mapping *space_find(const struct space *space, uint64_t address);

@@ -1,0 +1,46 @@
+/* What the commands share. Only this folder prints messages and chooses exit statuses. */
+#pragma once
+
+#include <argp.h>
+
+#include "base/error.h"
+
+#define DEFAULT_RECORDING "ebprof.data"
+#define EXIT_USAGE        2
+
+/* Each takes the arguments from the command's name on, and returns the exit status. */
+int record_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+
+/* messages.c: everything goes to standard error, made printable. */
+
+void messages_init(void);
+void messages_be_verbose(void);
+void say(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Returns EXIT_FAILURE. */
+int say_error(const struct error *err);
+/* A line that the next message replaces. It appears only on a terminal. */
+void show_progress(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* options.c: each parser ends the program with EXIT_USAGE if the text is wrong. */
+
+/* -v, for the `children` of every command's parser. */
+extern const struct argp_child common_options[];
+
+void parse_arguments(const struct argp *parser, int argc, char **argv, void *arguments);
+_Noreturn void usage_error(const struct argp_state *state, const char *format, ...)
+	PRINTF_LIKE(2, 3);
+uint64_t parse_count(const struct argp_state *state, const char *flag, const char *text,
+		     uint64_t low, uint64_t high);
+/* Takes 30, 0.5, 200ms, 30s, 2m or 1h. */
+uint64_t parse_time_ns(const struct argp_state *state, const char *flag, const char *text);
+/* Finds a row in a table whose rows begin with a name and whose last has none. */
+const void *parse_choice(const struct argp_state *state, const char *flag, const char *text,
+			 const void *table, size_t row_size);
+
+/* output.c: where a command's results go. A path of NULL or "-" is standard output. */
+
+FILE *output_open(const char *path, struct error *err);
+int output_close(FILE *out, const char *path, struct error *err);
+/* The word as a shell must be given it. The caller frees it. */
+char *shell_quoted(const char *word);

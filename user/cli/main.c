@@ -1,0 +1,61 @@
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/cli.h"
+
+static const struct command_row {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "record", record_main, "Record a process, a command, a cgroup or the whole machine" },
+	{ "report", report_main, "Print the profile of a recording" },
+};
+
+static void print_usage(FILE *out)
+{
+	fputs("Usage: ebprof COMMAND [OPTION...]\n"
+	      "Profiles unmodified programs on Linux.\n\n",
+	      out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
+	fputs("\nTo begin:\n"
+	      "  sudo ebprof record -p PID     (Ctrl-C ends it)\n"
+	      "  ebprof report\n\n"
+	      "'ebprof COMMAND --help' lists a command's options; 'ebprof --version' gives the version.\n",
+	      out);
+}
+
+static int run_command(const char *name, int argc, char **argv)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (text_equal(name, commands[i].name)) {
+			AUTO_FREE char *title = alloc_printf("ebprof %s", name);
+
+			argv[0] = title;
+			return commands[i].run(argc, argv);
+		}
+	}
+	say("there is no command '%s'; 'ebprof --help' lists them", name);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	messages_init();
+	if (argc < 2) {
+		print_usage(stderr);
+		return EXIT_USAGE;
+	}
+	if (text_equal(argv[1], "--version")) {
+		puts("ebprof " EBPROF_VERSION);
+		return EXIT_SUCCESS;
+	}
+	if (text_equal(argv[1], "help") && argc > 2)
+		return run_command(argv[2], 2, (char *[]){ NULL, "--help", NULL });
+	if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h") ||
+	    text_equal(argv[1], "help")) {
+		print_usage(stdout);
+		return EXIT_SUCCESS;
+	}
+	return run_command(argv[1], argc - 1, argv + 1);
+}

@@ -1,0 +1,81 @@
+#include <stdarg.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+#define MAX_MESSAGE_BYTES 8192
+
+static bool verbose;
+static int progress_width; /* of the progress line that is showing */
+
+static void clear_progress(void)
+{
+	if (progress_width)
+		fprintf(stderr, "\r%*s\r", progress_width, "");
+	progress_width = 0;
+}
+
+static PRINTF_LIKE(1, 0) char *format_printable(const char *format, va_list args)
+{
+	char text[MAX_MESSAGE_BYTES];
+
+	vsnprintf(text, sizeof(text), format, args);
+	return text_printable(text);
+}
+
+void say(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	AUTO_FREE char *text = format_printable(format, args);
+	va_end(args);
+	clear_progress();
+	fprintf(stderr, "ebprof: %s\n", text);
+}
+
+int say_error(const struct error *err)
+{
+	say("error: %s", err->message);
+	return EXIT_FAILURE;
+}
+
+void show_progress(const char *format, ...)
+{
+	pid_t foreground = tcgetpgrp(STDERR_FILENO);
+	va_list args;
+
+	/* A job in the background that writes to its terminal can be stopped for it. */
+	if (!isatty(STDERR_FILENO) || (foreground > 0 && foreground != getpgrp()))
+		return;
+	va_start(args, format);
+	AUTO_FREE char *text = format_printable(format, args);
+	va_end(args);
+	progress_width = fprintf(stderr, "\r%-*s", progress_width - 1, text);
+}
+
+static void print_log(enum log_level level, const char *message)
+{
+	if (level == LOG_WARNING)
+		say("warning: %s", message);
+	else if (verbose)
+		say("debug: %s", message);
+}
+
+static void out_of_memory(void)
+{
+	fputs("ebprof: error: out of memory\n", stderr);
+	_exit(EXIT_FAILURE);
+}
+
+void messages_init(void)
+{
+	log_set_sink(print_log);
+	alloc_on_exhaustion(out_of_memory);
+}
+
+void messages_be_verbose(void)
+{
+	verbose = true;
+}

@@ -1,0 +1,102 @@
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+#define MAX_TIME_NS 1e18
+
+static error_t parse_common(int key, char *text, struct argp_state *state)
+{
+	(void)text;
+	if (key == 'v')
+		messages_be_verbose();
+	else if (key == 'h')
+		argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp common_parser = {
+	.options =
+		(const struct argp_option[]){
+			{ "verbose", 'v', NULL, 0, "Show the details of each step", -1 },
+			{ NULL, 'h', NULL, OPTION_HIDDEN, NULL, 0 },
+			{},
+		},
+	.parser = parse_common,
+};
+
+const struct argp_child common_options[] = { { .argp = &common_parser }, {} };
+
+void parse_arguments(const struct argp *parser, int argc, char **argv, void *arguments)
+{
+	argp_err_exit_status = EXIT_USAGE;
+	argp_parse(parser, argc, argv, ARGP_IN_ORDER, NULL, arguments);
+}
+
+void usage_error(const struct argp_state *state, const char *format, ...)
+{
+	struct error err;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(err.message, sizeof(err.message), format, args);
+	va_end(args);
+	say_error(&err);
+	fprintf(stderr, "Try '%s --help'.\n", state->name);
+	exit(EXIT_USAGE);
+}
+
+uint64_t parse_count(const struct argp_state *state, const char *flag, const char *text,
+		     uint64_t low, uint64_t high)
+{
+	uint64_t value;
+
+	if (!text_to_u64(text, &value) || value < low || value > high)
+		usage_error(state,
+			    "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+			    flag, low, high, text);
+	return value;
+}
+
+uint64_t parse_time_ns(const struct argp_state *state, const char *flag, const char *text)
+{
+	static const struct {
+		const char *suffix;
+		uint64_t ns;
+	} units[] = {
+		{ "", NS_PER_S },       { "s", NS_PER_S },        { "ms", NS_PER_MS },
+		{ "m", 60 * NS_PER_S }, { "h", 3600 * NS_PER_S },
+	};
+	char *suffix;
+	double number = strtod(text, &suffix);
+	bool is_decimal = suffix != text && suffix == text + strspn(text, "0123456789.");
+
+	for (size_t i = 0; is_decimal && i < ARRAY_SIZE(units); i++)
+		if (text_equal(suffix, units[i].suffix) &&
+		    number * (double)units[i].ns < MAX_TIME_NS)
+			return (uint64_t)(number * (double)units[i].ns);
+	usage_error(state, "%s takes a time such as 30, 0.5, 200ms, 30s or 2m, not '%s'", flag,
+		    text);
+}
+
+const void *parse_choice(const struct argp_state *state, const char *flag, const char *text,
+			 const void *table, size_t row_size)
+{
+	struct buffer names = {};
+
+	for (const char *row = table, *name; (name = *(const char *const *)row); row += row_size) {
+		if (text_equal(name, text)) {
+			vec_free(&names);
+			return row;
+		}
+		buffer_put(&names, ", ", names.count ? 2 : 0);
+		buffer_put(&names, name, strlen(name));
+	}
+	usage_error(state, "%s takes one of %.*s, not '%s'", flag, (int)names.count, names.items,
+		    text);
+}

@@ -1,0 +1,55 @@
+#include <errno.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "recording/reader.h"
+
+static bool is_standard_output(const char *path)
+{
+	return !path || text_equal(path, "-");
+}
+
+FILE *output_open(const char *path, struct error *err)
+{
+	if (is_standard_output(path))
+		return stdout;
+	if (is_recording(path)) {
+		error_set(
+			err, EEXIST,
+			"will not overwrite the recording %s: -o names the file to write. Give the recording without -o",
+			path);
+		return NULL;
+	}
+
+	FILE *out = fopen(path, "we");
+
+	if (!out)
+		error_set(err, errno, "cannot write %s: %m", path);
+	return out;
+}
+
+int output_close(FILE *out, const char *path, struct error *err)
+{
+	bool failed = ferror(out);
+
+	if (fclose(out) || failed)
+		return fail(err, errno, "cannot write %s: %m",
+			    is_standard_output(path) ? "the output" : path);
+	return 0;
+}
+
+char *shell_quoted(const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@";
+	struct buffer quoted = {};
+
+	if (*word && !word[strspn(word, plain)])
+		return alloc_text(word);
+	vec_push(&quoted, '\'');
+	for (; *word; word++)
+		buffer_put(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+	buffer_put(&quoted, "'", 2);
+	return (char *)quoted.items;
+}

@@ -1,0 +1,235 @@
+/* ebprof record */
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "capture/command.h"
+#include "cli/cli.h"
+#include "cli/record_options.h"
+#include "recording/create.h"
+#include "render/remarks.h"
+
+#define PROGRESS_NS (250 * NS_PER_MS)
+
+struct run {
+	struct record_arguments args;
+	sigset_t original_mask;
+	int signals; /* a signalfd */
+	bool interrupted;
+	struct command command;
+	struct target target;
+	struct recorder *recorder;
+	struct writer *writer;
+};
+
+/* Signals are blocked, not handled or ignored, so that a command inherits what the caller had. */
+static int take_signals(struct run *run, struct error *err)
+{
+	struct sigaction hangup;
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGTERM);
+	sigaddset(&set, SIGCHLD);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* not under nohup */
+		sigaddset(&set, SIGHUP);
+	run->signals = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+	/* Blocked, these two become errors from write. */
+	sigaddset(&set, SIGPIPE);
+	sigaddset(&set, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &set, &run->original_mask);
+	return run->signals < 0 ? fail(err, errno, "cannot wait for signals: %m") : 0;
+}
+
+/*
+ * Returns a signal that asks us to end, or 0. One sent to ebprof alone goes on to the command, as
+ * it would have without ebprof in between; one from the terminal has reached the command already.
+ */
+static int next_signal(struct run *run)
+{
+	struct signalfd_siginfo info;
+
+	while (read(run->signals, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGCHLD)
+			continue;
+		if (info.ssi_code != SI_KERNEL && !command_has_ended(&run->command))
+			kill(run->command.pid, (int)info.ssi_signo);
+		return (int)info.ssi_signo;
+	}
+	return 0;
+}
+
+static int find_target(struct run *run, struct error *err)
+{
+	const struct record_arguments *args = &run->args;
+
+	if (args->pids.count)
+		return target_of_pids(&run->target, &args->pids, err);
+	if (args->comm)
+		return target_of_name(&run->target, args->comm, err);
+	if (args->cgroup)
+		return target_of_cgroup(&run->target, args->cgroup, err);
+	if (args->machine) {
+		target_of_machine(&run->target);
+		return 0;
+	}
+	return target_of_command(&run->target, run->command.pid, args->command[0], err);
+}
+
+/* There are a few descriptors for each CPU, and one for each chosen process. */
+static void allow_more_files(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+static struct file_owner invoking_user(void)
+{
+	uint64_t uid, gid;
+
+	if (!geteuid() && text_to_u64(getenv("SUDO_UID") ?: "", &uid))
+		return (struct file_owner){ (uid_t)uid, text_to_u64(getenv("SUDO_GID") ?: "", &gid)
+								? (gid_t)gid
+								: (gid_t)-1 };
+	return (struct file_owner){ geteuid(), getegid() };
+}
+
+static int start(struct run *run, struct error *err)
+{
+	const struct record_arguments *args = &run->args;
+
+	if (take_signals(run, err) ||
+	    (args->command &&
+	     command_prepare(&run->command, args->command, args->user, &run->original_mask, err)))
+		return error_result(err);
+	allow_more_files();
+	if (find_target(run, err))
+		return error_result(err);
+	run->recorder = recorder_open(&run->target, &args->recorder, err);
+
+	int fd = run->recorder ? recording_create(args->output, invoking_user(), err) : -1;
+
+	run->writer = fd >= 0 ? writer_new(fd, args->output, err) : NULL;
+	if (!run->writer || recorder_start(run->recorder, run->writer, err))
+		return error_result(err);
+	if (args->command)
+		return command_start(&run->command, err);
+	say("recording %s at %u Hz; Ctrl-C ends it", run->target.description,
+	    args->recorder.rate_hz);
+	return 0;
+}
+
+static uint64_t truncated_count(const struct recorder_status *status)
+{
+	return status->progress.samples_kept - status->cuts[CUT_NONE];
+}
+
+/* Returns why the recording ended. */
+static const char *keep_recording(struct run *run)
+{
+	/* A line that redraws itself would spoil the output of a command on the same terminal. */
+	uint64_t next_progress_ns = run->args.command && isatty(STDOUT_FILENO) ? UINT64_MAX : 0;
+	const char *reason;
+
+	while (!(reason = recorder_step(run->recorder, run->signals))) {
+		struct recorder_status status = recorder_status(run->recorder);
+		int signal_number = next_signal(run);
+
+		if (signal_number) {
+			run->interrupted = true;
+			return strsignal(signal_number);
+		}
+		if (status.elapsed_ns < next_progress_ns)
+			continue;
+		next_progress_ns = status.elapsed_ns + PROGRESS_NS;
+		show_progress("%.1f s: %" PRIu64 " samples kept, %" PRIu64 " lost, %" PRIu64
+			      " truncated ",
+			      seconds(status.elapsed_ns), status.progress.samples_kept,
+			      status.progress.samples_lost, truncated_count(&status));
+	}
+	return reason;
+}
+
+static void say_next_command(const char *path)
+{
+	AUTO_FREE char *unambiguous = alloc_printf("%s%s", *path == '-' ? "./" : "", path);
+	AUTO_FREE char *quoted = shell_quoted(unambiguous);
+
+	if (text_equal(path, DEFAULT_RECORDING))
+		say("next: ebprof report");
+	else
+		say("next: ebprof report %s", quoted);
+}
+
+static int finish(struct run *run, const char *reason, struct error *err)
+{
+	CLEANUP(remarks_release) struct remarks remarks = {};
+
+	recorder_finish(run->recorder, reason);
+	if (writer_finish(run->writer, err))
+		return error_result(err);
+
+	struct recorder_status status = recorder_status(run->recorder);
+
+	say("%" PRIu64 " samples kept, %" PRIu64 " lost, %" PRIu64
+	    " truncated in %.2f s; wrote %s (%.1f KiB)",
+	    status.progress.samples_kept, status.progress.samples_lost, truncated_count(&status),
+	    seconds(status.elapsed_ns), run->args.output,
+	    (double)writer_size_bytes(run->writer) / 1024);
+	remark_on_losses(&remarks, &status.progress, status.cuts);
+	vec_each (remark, &remarks)
+		say("%s", *remark);
+	say_next_command(run->args.output);
+	return 0;
+}
+
+/* The command's status is ours, so wait for it. A second request to end gives up the wait. */
+static int await_command(struct run *run)
+{
+	if (!run->interrupted && !command_has_ended(&run->command))
+		say("waiting for %s to end", run->target.description);
+	while (!command_has_ended(&run->command)) {
+		poll(&(struct pollfd){ run->signals, POLLIN, 0 }, 1, -1);
+
+		int signal_number = next_signal(run);
+
+		if (signal_number && run->interrupted && !command_has_ended(&run->command))
+			return SIGNAL_STATUS_BASE + signal_number;
+		run->interrupted |= signal_number != 0;
+	}
+	return run->command.status;
+}
+
+int record_main(int argc, char **argv)
+{
+	struct run run = { .signals = -1,
+			   .command = { .channel = -1, .status = COMMAND_NOT_STARTED } };
+	struct error err = {};
+	int status = EXIT_SUCCESS;
+
+	record_parse(argc, argv, &run.args);
+
+	bool started = !start(&run, &err);
+
+	if (!started || finish(&run, keep_recording(&run), &err))
+		status = say_error(&err);
+	recorder_free(run.recorder);
+	writer_free(run.writer);
+	command_release(&run.command);
+	if (run.args.command) {
+		int own_status = await_command(&run);
+
+		status = started && status ? COMMAND_NOT_STARTED : own_status;
+	}
+	target_release(&run.target);
+	vec_free(&run.args.pids);
+	cleanup_fd(&run.signals);
+	return status;
+}

@@ -1,0 +1,135 @@
+#include "cli/record_options.h"
+
+#include "base/text.h"
+#include "capture/timers.h"
+#include "cli/cli.h"
+
+#define ATTACH_RATE_HZ  99
+#define COMMAND_RATE_HZ 999
+
+enum {
+	OPTION_COMM = 256,
+	OPTION_CGROUP,
+	OPTION_USER,
+	OPTION_NODE,
+};
+
+/* clang-format off */
+static const struct argp_option options[] = {
+	{ NULL, 0, NULL, 0, "What to record (one of these, or a command):", 1 },
+	{ "pid", 'p', "PID[,PID...]", 0, "Running processes: all their threads, and children started from now on", 0 },
+	{ "comm", OPTION_COMM, "NAME", 0, "The same, for every process that has the name now", 0 },
+	{ "cgroup", OPTION_CGROUP, "PATH", 0, "Whatever runs in a cgroup or below it", 0 },
+	{ "all", 'a', NULL, 0, "The whole machine", 0 },
+	{ NULL, 0, NULL, 0, "How:", 2 },
+	{ "duration", 'd', "SECONDS", 0, "Stop recording after 30, 0.5, 30s or 2m; a command runs on", 0 },
+	{ "frequency", 'F', "HZ", 0, "Samples for each second of CPU time (99; for a command, 999)", 0 },
+	{ "output", 'o', "FILE", 0, "Write FILE (" DEFAULT_RECORDING "); an earlier one becomes FILE.old", 0 },
+	{ "user", OPTION_USER, "NAME", 0, "Run the command as that user", 0 },
+	{ "node", OPTION_NODE, "NAME", 0, "Call this machine NAME in the recording (its host name)", 0 },
+	{},
+};
+/* clang-format on */
+
+static const char help[] = "Record where a program's time goes, until Ctrl-C, -d or its exit.\v"
+			   "Examples:\n"
+			   "  sudo ebprof record -p 1234\n"
+			   "  sudo ebprof record --comm postgres -d 30 -o postgres.data\n"
+			   "  sudo ebprof record --user $USER -- make -j8";
+
+static void parse_pids(const struct argp_state *state, const char *text, struct pid_list *pids)
+{
+	AUTO_FREE char *copy = alloc_text(text);
+	size_t before = pids->count;
+	char *rest = copy;
+
+	/* Spaces and newlines too, so that -p "$(pgrep NAME)" works. */
+	for (const char *word; (word = strsep(&rest, ", \t\n"));)
+		if (*word)
+			vec_push(pids, (pid_t)parse_count(state, "-p", word, 1, INT32_MAX));
+	if (pids->count == before)
+		usage_error(state, "-p needs a PID, and was given none");
+}
+
+static void finish_arguments(struct record_arguments *args, const struct argp_state *state)
+{
+	int targets = !!args->pids.count + !!args->comm + !!args->cgroup + args->machine +
+		      !!args->command;
+	uint64_t number;
+
+	if (!targets)
+		usage_error(
+			state,
+			"name what to record: -p PID, --comm NAME, --cgroup PATH, -a, or a command");
+	if (args->pids.count && args->command && text_to_u64(args->command[0], &number))
+		usage_error(state, "separate PIDs with commas, as in -p %d,%s", args->pids.items[0],
+			    args->command[0]);
+	if (targets > 1)
+		usage_error(
+			state,
+			"name only one of -p, --comm, --cgroup, -a and a command; -d sets how long to record");
+	if (args->user && !args->command)
+		usage_error(state, "--user is for a command that ebprof starts");
+	if (!*args->output || text_equal(args->output, "-"))
+		usage_error(state, "-o needs the name of a file");
+	if (!args->recorder.rate_hz)
+		args->recorder.rate_hz = args->command ? COMMAND_RATE_HZ : ATTACH_RATE_HZ;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct record_arguments *args = state->input;
+
+	switch (key) {
+	case 'p':
+		parse_pids(state, text, &args->pids);
+		break;
+	case OPTION_COMM:
+		args->comm = text;
+		break;
+	case OPTION_CGROUP:
+		args->cgroup = text;
+		break;
+	case 'a':
+		args->machine = true;
+		break;
+	case 'd':
+		args->recorder.duration_ns = parse_time_ns(state, "-d", text);
+		if (!args->recorder.duration_ns)
+			usage_error(state,
+				    "-d must be more than 0; leave it out to record until Ctrl-C");
+		break;
+	case 'F':
+		args->recorder.rate_hz =
+			(uint32_t)parse_count(state, "-F", text, 1, TIMERS_MAX_RATE_HZ);
+		break;
+	case 'o':
+		args->output = text;
+		break;
+	case OPTION_USER:
+		args->user = text;
+		break;
+	case OPTION_NODE:
+		args->recorder.node = text;
+		break;
+	case ARGP_KEY_ARG: /* all the rest is the command's */
+		args->command = &state->argv[state->next - 1];
+		state->next = state->argc;
+		break;
+	case ARGP_KEY_END:
+		finish_arguments(args, state);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+void record_parse(int argc, char **argv, struct record_arguments *args)
+{
+	const struct argp parser = { options, parse_option, "[[--] COMMAND [ARGUMENT...]]", help,
+				     .children = common_options };
+
+	*args = (struct record_arguments){ .output = DEFAULT_RECORDING };
+	parse_arguments(&parser, argc, argv, args);
+}

@@ -1,0 +1,20 @@
+/* The command line of ebprof record. */
+#pragma once
+
+#include "capture/recorder.h"
+
+/* Exactly one of the first five names the target. */
+struct record_arguments {
+	struct pid_list pids;
+	const char *comm;
+	const char *cgroup;
+	bool machine;
+	char **command;
+
+	const char *user;
+	const char *output;
+	struct recorder_options recorder;
+};
+
+/* Ends the program if the usage is wrong. */
+void record_parse(int argc, char **argv, struct record_arguments *args);

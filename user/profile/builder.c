@@ -1,0 +1,190 @@
+#include "profile/builder.h"
+
+#include "base/text.h"
+#include "profile/names.h"
+
+/* What one recording's definitions have become in the profile. */
+struct translation {
+	const struct catalog *catalog;
+	uint32_t *functions; /* an index plus one, or 0 if not yet known */
+	struct placed {
+		uint32_t root, node;
+	} * stacks; /* where each stack was last put, and under which root */
+};
+
+void builder_init(struct builder *builder, const struct profile_options *options)
+{
+	*builder = (struct builder){ .profile = alloc_zeroed(1, sizeof(struct profile)),
+				     .options = options };
+	vec_push(&builder->profile->nodes, {});
+}
+
+const char *builder_text(struct builder *builder, const char *text)
+{
+	AUTO_FREE char *printable = text_printable(text);
+
+	return intern_text(&builder->profile->texts, printable);
+}
+
+/* Functions are the same if their symbol, module and file are: so builds and machines add up. */
+static uint32_t add_function(struct builder *builder, struct function function)
+{
+	const uintptr_t key[] = { (uintptr_t)function.symbol, (uintptr_t)function.module,
+				  (uintptr_t)function.file, function.kind };
+	bool added;
+	uint32_t id = intern_add(&builder->function_keys, key, sizeof(key), &added);
+
+	if (added)
+		vec_push(&builder->profile->functions, function);
+	return id - 1;
+}
+
+static uint32_t add_label(struct builder *builder, enum function_kind kind, const char *label)
+{
+	const char *name = builder_text(builder, *label ? label : "[unnamed]"),
+		   *none = builder_text(builder, "");
+
+	return add_function(
+		builder,
+		(struct function){
+			.name = name, .symbol = name, .module = none, .file = none, .kind = kind });
+}
+
+static uint32_t translate_function(struct builder *builder, struct translation *translation,
+				   uint32_t index)
+{
+	if (translation->functions[index])
+		return translation->functions[index] - 1;
+
+	const struct catalog_function *recorded = &translation->catalog->functions.items[index];
+	const struct catalog_module *module =
+		&translation->catalog->modules.items[recorded->module];
+	AUTO_FREE char *symbol = name_symbol(recorded, module);
+	AUTO_FREE char *name = builder->options->no_demangle ? NULL : name_demangled(symbol);
+	struct function function = {
+		.name = builder_text(builder, name ?: symbol),
+		.symbol = builder_text(builder, symbol),
+		.module = builder_text(builder, path_name(module->path)),
+		.file = builder_text(builder, recorded->file),
+		.kind = module->kind == MODULE_KERNEL ? FUNCTION_KERNEL : FUNCTION_USER,
+		.is_system = module_is_system(module),
+	};
+
+	translation->functions[index] = add_function(builder, function) + 1;
+	return translation->functions[index] - 1;
+}
+
+static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t function)
+{
+	struct profile *profile = builder->profile;
+	uint32_t child = map_get(&builder->children, pair_key(parent, function));
+
+	if (child)
+		return child;
+	child = (uint32_t)profile->nodes.count;
+	vec_push(&profile->nodes, { .parent = parent,
+				    .function = function,
+				    .next_sibling = profile->nodes.items[parent].first_child });
+	profile->nodes.items[parent].first_child = child;
+	map_set(&builder->children, pair_key(parent, function), child);
+	return child;
+}
+
+/* The depth of the recursion is that of the stack, which the catalog limits. */
+static uint32_t place_stack(struct builder *builder, struct translation *translation, uint32_t root,
+			    uint32_t index)
+{
+	struct placed *placed = &translation->stacks[index];
+
+	if (!index)
+		return root;
+	if (placed->root == root)
+		return placed->node;
+
+	const struct catalog_stack *stack = &translation->catalog->stacks.items[index];
+	uint32_t node = place_stack(builder, translation, root, stack->parent);
+	uint32_t function = translate_function(
+		builder, translation, translation->catalog->frames.items[stack->frame].function);
+
+	if (!builder->options->only_mine || !builder->profile->functions.items[function].is_system)
+		node = child_of(builder, node, function);
+	*placed = (struct placed){ root, node };
+	return node;
+}
+
+static uint32_t under_marker(struct builder *builder, uint32_t node, const char *marker)
+{
+	return child_of(builder, node, add_label(builder, FUNCTION_MARKER, marker));
+}
+
+void builder_add(struct builder *builder, const struct catalog *catalog,
+		 const struct tally *tallies, size_t count)
+{
+	struct translation translation = {
+		.catalog = catalog,
+		.functions = alloc_zeroed(catalog->functions.count, sizeof(*translation.functions)),
+		.stacks = alloc_zeroed(catalog->stacks.count, sizeof(*translation.stacks)),
+	};
+
+	for (size_t i = 0; i < count; i++) {
+		const struct tally *tally = &tallies[i];
+		uint32_t process =
+			child_of(builder, 0, add_label(builder, FUNCTION_PROCESS, tally->process));
+		uint32_t root = tally->is_truncated ? under_marker(builder, process, "[truncated]")
+						    : process;
+		uint32_t leaf = place_stack(builder, &translation, root, tally->stack);
+
+		if (leaf == process)
+			leaf = under_marker(builder, process,
+					    tally->stack ? "[system]" : "[unknown]");
+		builder->profile->nodes.items[leaf].self += tally->weight;
+	}
+	free(translation.functions);
+	free(translation.stacks);
+}
+
+static void total_nodes(struct profile *profile)
+{
+	for (size_t i = profile->nodes.count - 1; i; i--) {
+		struct node *node = &profile->nodes.items[i],
+			    *parent = &profile->nodes.items[node->parent];
+
+		node->total += node->self;
+
+		parent->total += node->total;
+	}
+}
+
+/* Only a function's outermost call on a stack adds to its total. */
+static void total_functions(struct profile *profile)
+{
+	AUTO_FREE uint32_t *open_calls =
+		alloc_zeroed(profile->functions.count, sizeof(*open_calls));
+
+	for (struct tree_walk walk = {}; profile_walk(profile, &walk);) {
+		const struct node *node = &profile->nodes.items[walk.node];
+		struct function *function = &profile->functions.items[node->function];
+
+		if (walk.leaving) {
+			open_calls[node->function]--;
+			continue;
+		}
+		function->self += node->self;
+		if (!open_calls[node->function]++)
+			function->total += node->total;
+	}
+}
+
+struct profile *builder_finish(struct builder *builder)
+{
+	total_nodes(builder->profile);
+	total_functions(builder->profile);
+	return TAKE(builder->profile);
+}
+
+void builder_release(struct builder *builder)
+{
+	profile_free(builder->profile);
+	intern_free(&builder->function_keys);
+	map_free(&builder->children);
+}

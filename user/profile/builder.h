@@ -1,0 +1,33 @@
+/* Grows a profile's functions and tree. */
+#pragma once
+
+#include "profile/catalog.h"
+#include "profile/profile.h"
+
+struct builder {
+	struct profile *profile;
+	const struct profile_options *options;
+	struct intern function_keys; /* in step with profile->functions */
+	struct map children;         /* a node and a function to the child node */
+};
+
+/* The weight that one recording gives to one of its stacks. */
+struct tally {
+	const char *process;
+	uint32_t stack;
+	bool is_truncated;
+	uint64_t weight;
+};
+
+void builder_init(struct builder *builder, const struct profile_options *options);
+
+/* Returns the profile's printable copy of the text. */
+const char *builder_text(struct builder *builder, const char *text);
+
+void builder_add(struct builder *builder, const struct catalog *catalog,
+		 const struct tally *tallies, size_t count);
+
+/* Adds up the totals, and hands the profile over. */
+struct profile *builder_finish(struct builder *builder);
+
+void builder_release(struct builder *builder);

@@ -1,0 +1,100 @@
+#include "profile/catalog.h"
+
+struct catalog *catalog_new(void)
+{
+	struct catalog *catalog = alloc_zeroed(1, sizeof(*catalog));
+
+	vec_push(&catalog->modules, { MODULE_UNKNOWN, "[unknown]", "" });
+	vec_push(&catalog->functions, { .name = "", .file = "" });
+	vec_push(&catalog->frames, {});
+	vec_push(&catalog->stacks, {});
+	vec_push(&catalog->threads, { .process_name = "[unknown]", .name = "[unknown]" });
+	return catalog;
+}
+
+uint32_t catalog_index(const struct catalog *catalog, enum record_type type, uint64_t id)
+{
+	return id ? map_get(&catalog->indexes[type], id) : 0;
+}
+
+/* Appends an item to one of the catalog's vectors, under the ID that the file gave it. */
+#define define(catalog, vec, type, id, ...)                                                        \
+	({                                                                                         \
+		vec_push(&(catalog)->vec, __VA_ARGS__);                                            \
+		map_set(&(catalog)->indexes[type], id, (uint32_t)(catalog)->vec.count - 1);        \
+	})
+
+static void add_stacks(struct catalog *catalog, const struct record_stack *record)
+{
+	uint32_t parent = catalog_index(catalog, RECORD_STACK, record->parent);
+	struct catalog_stack stack = catalog->stacks.items[parent];
+
+	stack.is_orphan |= record->parent && !parent;
+	for (size_t i = 0; i < record->frames.count && stack.depth < RECORD_MAX_LIST; i++) {
+		stack.parent = parent;
+		stack.frame = catalog_index(catalog, RECORD_FRAME, record->frames.items[i]);
+		stack.depth++;
+		parent = (uint32_t)catalog->stacks.count;
+		define(catalog, stacks, RECORD_STACK, record->id + i, stack);
+	}
+}
+
+static void add_module(struct catalog *catalog, const struct record_module *module)
+{
+	define(catalog, modules, RECORD_MODULE, module->id,
+	       { module->kind <= MODULE_KERNEL ? (enum module_kind)module->kind : MODULE_UNKNOWN,
+		 intern_text(&catalog->texts, module->path),
+		 intern_text(&catalog->texts, module->build_id) });
+}
+
+static void add_function(struct catalog *catalog, const struct record_function *function)
+{
+	define(catalog, functions, RECORD_FUNCTION, function->id,
+	       { catalog_index(catalog, RECORD_MODULE, function->module),
+		 intern_text(&catalog->texts, function->name),
+		 intern_text(&catalog->texts, function->file), function->start,
+		 function->size_bytes });
+}
+
+static void add_frame(struct catalog *catalog, const struct record_frame *frame)
+{
+	define(catalog, frames, RECORD_FRAME, frame->id,
+	       { catalog_index(catalog, RECORD_FUNCTION, frame->function), frame->offset });
+}
+
+static void add_thread(struct catalog *catalog, const struct record_thread *thread)
+{
+	define(catalog, threads, RECORD_THREAD, thread->id,
+	       { thread->tgid, thread->tid, thread->birth_ns,
+		 intern_text(&catalog->texts, thread->process_name),
+		 intern_text(&catalog->texts, thread->name) });
+}
+
+void catalog_add(struct catalog *catalog, const struct record *record)
+{
+	if (record->type == RECORD_MODULE)
+		add_module(catalog, &record->module);
+	else if (record->type == RECORD_FUNCTION)
+		add_function(catalog, &record->function);
+	else if (record->type == RECORD_FRAME)
+		add_frame(catalog, &record->frame);
+	else if (record->type == RECORD_STACK)
+		add_stacks(catalog, &record->stack);
+	else if (record->type == RECORD_THREAD)
+		add_thread(catalog, &record->thread);
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	if (!catalog)
+		return;
+	vec_free(&catalog->modules);
+	vec_free(&catalog->functions);
+	vec_free(&catalog->frames);
+	vec_free(&catalog->stacks);
+	vec_free(&catalog->threads);
+	for (size_t i = 0; i < ARRAY_SIZE(catalog->indexes); i++)
+		map_free(&catalog->indexes[i]);
+	intern_free(&catalog->texts);
+	free(catalog);
+}

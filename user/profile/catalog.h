@@ -1,0 +1,57 @@
+/*
+ * The definitions of one recording. The file's IDs can be anything, so each kind is renumbered
+ * from 1, and index 0 stands for whatever a damaged file fails to define.
+ */
+#pragma once
+
+#include "base/intern.h"
+#include "recording/records.h"
+
+struct catalog_module {
+	enum module_kind kind;
+	const char *path, *build_id;
+};
+
+struct catalog_function {
+	uint32_t module;
+	const char *name, *file;
+	uint64_t start, size_bytes;
+};
+
+struct catalog_frame {
+	uint32_t function;
+	uint64_t offset;
+};
+
+/* Stack 0 is the empty one. */
+struct catalog_stack {
+	uint32_t parent, frame;
+	uint16_t depth;
+	bool is_orphan; /* its outer frames were not defined */
+};
+
+struct catalog_thread {
+	uint64_t tgid, tid, birth_ns;
+	const char *process_name, *name;
+};
+
+struct catalog {
+	VEC(struct catalog_module) modules;
+	VEC(struct catalog_function) functions;
+	VEC(struct catalog_frame) frames;
+	VEC(struct catalog_stack) stacks;
+	VEC(struct catalog_thread) threads;
+	struct map indexes[RECORD_TYPE_LIMIT];
+	struct intern texts;
+};
+
+struct catalog *catalog_new(void);
+
+/* Records that define nothing are ignored. */
+void catalog_add(struct catalog *catalog, const struct record *record);
+
+/* The index of what a record of that type defined under that ID, or 0. */
+uint32_t catalog_index(const struct catalog *catalog, enum record_type type, uint64_t id);
+
+void catalog_free(struct catalog *catalog);
+DEFINE_CLEANUP(catalog)

@@ -1,0 +1,14 @@
+/* What a recorded function is called in a report, and whose code it is. */
+#pragma once
+
+#include "profile/catalog.h"
+
+/* The symbol, or module+0xSTART, or [module] where even the start is unknown. The caller frees it.
+ */
+char *name_symbol(const struct catalog_function *function, const struct catalog_module *module);
+
+/* A C++ or Rust symbol as it is written in source; any other unchanged. The caller frees it. */
+char *name_demangled(const char *symbol);
+
+/* Whether the module is the kernel or a library of the system's. A program is always the user's. */
+bool module_is_system(const struct catalog_module *module);

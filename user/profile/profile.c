@@ -1,0 +1,48 @@
+#include "profile/profile.h"
+
+#include <string.h>
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	vec_free(&profile->functions);
+	vec_free(&profile->nodes);
+	vec_free(&profile->sources);
+	vec_free(&profile->notes);
+	vec_free(&profile->damage);
+	intern_free(&profile->texts);
+	free(profile);
+}
+
+bool profile_walk(const struct profile *profile, struct tree_walk *walk)
+{
+	const struct node *node = &profile->nodes.items[walk->node];
+	uint32_t next = walk->leaving ? node->next_sibling : node->first_child;
+
+	if (next)
+		*walk = (struct tree_walk){ next, false };
+	else
+		*walk = (struct tree_walk){ walk->leaving ? node->parent : walk->node, true };
+	return walk->node;
+}
+
+static int compare_self(const void *left, const void *right)
+{
+	const struct function *a = *(const struct function *const *)left;
+	const struct function *b = *(const struct function *const *)right;
+
+	return COMPARE(b->self, a->self) ?: COMPARE(b->total, a->total) ?: strcmp(a->name, b->name) ?: COMPARE(a, b);
+}
+
+const struct function **profile_by_self(const struct profile *profile, size_t *count)
+{
+	VEC(const struct function *) order = {};
+
+	vec_each (function, &profile->functions)
+		if (function->total && function->kind != FUNCTION_PROCESS)
+			vec_push(&order, function);
+	vec_sort(&order, compare_self);
+	*count = order.count;
+	return order.items;
+}

@@ -1,0 +1,109 @@
+/*
+ * A profile: the stacks of one or more recordings, merged into a tree of calls. Every output format
+ * derives from it, and none changes it.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/intern.h"
+#include "recording/records.h"
+
+enum function_kind {
+	FUNCTION_USER,
+	FUNCTION_KERNEL,
+	FUNCTION_MARKER,  /* stands where frames would be, as [truncated] does */
+	FUNCTION_PROCESS, /* the root of a process's stacks */
+};
+
+/* All texts in a profile are printable, and belong to it. */
+struct function {
+	const char *name;
+	const char *symbol; /* the name before demangling */
+	const char *module; /* the file's name without its folder; "" for a marker */
+	const char *file;   /* of a local function, or "" */
+	enum function_kind kind;
+	bool is_system; /* not the user's own code */
+	uint64_t self;
+	uint64_t total; /* with all that it calls; a stack that recurses counts once */
+};
+
+/* Node 0 is the root, and its children are processes. A parent comes before its children. */
+struct node {
+	uint32_t parent, function;
+	uint32_t first_child, next_sibling; /* 0 if none */
+	uint64_t self, total;               /* nanoseconds */
+};
+
+/* One of the recordings in a profile. */
+struct source {
+	const char *path, *node, *target;
+	uint64_t rate_hz;
+	uint64_t duration_ns; /* of the part that was selected */
+};
+
+struct text_list {
+	const char **items;
+	size_t count, capacity;
+};
+
+struct profile {
+	VEC(struct function) functions;
+	VEC(struct node) nodes;
+	VEC(struct source) sources;
+	struct text_list notes;  /* what the recorder warned of */
+	struct text_list damage; /* what could not be read */
+	bool is_filtered;        /* by thread or by time */
+	uint64_t duration_ns;
+	uint64_t samples_kept, samples_lost, samples_truncated;
+	uint64_t sample_weight; /* what one sample stands for, at the highest of the rates */
+	uint64_t cuts[CUT_COUNT];
+	uint64_t mappings_lost, threads_lost;
+	struct intern texts;
+};
+
+struct profile_options {
+	const char *thread; /* a name or a TID; NULL for all */
+	uint64_t from_ns;
+	uint64_t to_ns; /* 0 for the end */
+	bool only_mine;
+	bool no_demangle;
+};
+
+/* Sums the recordings by time. Fails if one cannot be read, or the options select nothing of any.
+ */
+struct profile *profile_load(const char *const *paths, size_t count,
+			     const struct profile_options *options, struct error *err);
+
+void profile_free(struct profile *profile);
+DEFINE_CLEANUP(profile)
+
+static inline uint64_t profile_total(const struct profile *profile)
+{
+	return profile->nodes.items[0].total;
+}
+
+/* A weight as a whole number of samples, for the formats that want one. Never 0. */
+static inline uint64_t profile_count(const struct profile *profile, uint64_t weight)
+{
+	uint64_t unit = MAX(profile->sample_weight, 1);
+
+	return MAX(weight / unit + (weight % unit > unit / 2), 1);
+}
+
+static inline const struct function *node_function(const struct profile *profile, uint32_t node)
+{
+	return &profile->functions.items[profile->nodes.items[node].function];
+}
+
+/* Visits the tree depth first: each node but the root once on the way in and once on the way out.
+ */
+struct tree_walk {
+	uint32_t node;
+	bool leaving;
+};
+
+/* Begin with a zeroed walk. Returns false at the end. */
+bool profile_walk(const struct profile *profile, struct tree_walk *walk);
+
+/* The functions that are on some stack, by falling self and then total. The caller frees it. */
+const struct function **profile_by_self(const struct profile *profile, size_t *count);

@@ -1,0 +1,24 @@
+/* Which threads and which stretch of time a profile is to cover. */
+#pragma once
+
+#include "profile/catalog.h"
+#include "profile/profile.h"
+
+bool selects_thread(const struct profile_options *options, const struct catalog_thread *thread);
+bool selects_time(const struct profile_options *options, uint64_t time_ns);
+
+/* How much of the time from begin_ns to end_ns is selected. */
+uint64_t selected_ns(const struct profile_options *options, uint64_t begin_ns, uint64_t end_ns);
+
+/* What the recordings hold, to explain a selection that matches nothing. Zero it to begin. */
+struct selection_check {
+	bool thread_found;
+	uint64_t longest_ns;
+	struct intern thread_names;
+};
+
+void selection_note(struct selection_check *check, const struct profile_options *options,
+		    const struct catalog *catalog, uint64_t duration_ns);
+int selection_verify(const struct selection_check *check, const struct profile_options *options,
+		     struct error *err);
+void selection_release(struct selection_check *check);

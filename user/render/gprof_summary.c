@@ -1,0 +1,35 @@
+/* The lines before gprof's tables, which readers of its format skip. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "render/gprof.h"
+#include "render/remarks.h"
+
+static void print_sources(FILE *out, const struct profile *profile)
+{
+	const struct source *first = profile->sources.items;
+
+	if (profile->sources.count == 1)
+		fprintf(out, "Profile of %s on %s: %.2f s at %" PRIu64 " Hz\n", first->target,
+			first->node, seconds(first->duration_ns), first->rate_hz);
+	else
+		fprintf(out, "Profile of %zu recordings: %.2f s in all\n", profile->sources.count,
+			seconds(profile->duration_ns));
+}
+
+void gprof_print_summary(const struct gprof *gprof)
+{
+	const struct profile *profile = gprof->profile;
+	CLEANUP(remarks_release) struct remarks remarks = {};
+	FILE *out = gprof->out;
+
+	print_sources(out, profile);
+	fprintf(out, "Samples: %" PRIu64 " kept, %" PRIu64 " lost, %" PRIu64 " truncated\n",
+		profile->samples_kept, profile->samples_lost, profile->samples_truncated);
+	remark_on_profile(&remarks, profile);
+	vec_each (remark, &remarks)
+		fprintf(out, "%s\n", *remark);
+	fputs("Legend: calls is blank because sampling does not count calls; the figures on arcs are samples.\n\n",
+	      out);
+}

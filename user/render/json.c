@@ -1,0 +1,90 @@
+/* The profile's summary and its table of functions as JSON. docs/report.md lists the keys. */
+#include <jansson.h>
+
+#include "base/clock.h"
+#include "render/remarks.h"
+#include "render/render.h"
+
+static json_t *count_json(uint64_t count)
+{
+	return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
+static json_t *text_or_null(const char *text)
+{
+	return *text ? json_string(text) : json_null();
+}
+
+static json_t *samples_json(const struct profile *profile)
+{
+	json_t *reasons = json_object();
+
+	for (enum stack_cut cut = CUT_NONE + 1; cut < CUT_COUNT; cut++)
+		if (profile->cuts[cut])
+			json_object_set_new(reasons, stack_cut_key(cut),
+					    count_json(profile->cuts[cut]));
+	return json_pack("{so so so so}", "kept", count_json(profile->samples_kept), "lost",
+			 count_json(profile->samples_lost), "truncated",
+			 count_json(profile->samples_truncated), "truncated_by", reasons);
+}
+
+static json_t *recordings_json(const struct profile *profile)
+{
+	json_t *list = json_array();
+
+	vec_each (source, &profile->sources)
+		json_array_append_new(list,
+				      json_pack("{ss ss ss so sf}", "file", source->path, "node",
+						source->node, "target", source->target, "rate_hz",
+						count_json(source->rate_hz), "duration_s",
+						seconds(source->duration_ns)));
+	return list;
+}
+
+static json_t *notes_json(const struct profile *profile)
+{
+	CLEANUP(remarks_release) struct remarks remarks = {};
+	json_t *list = json_array();
+
+	remark_on_profile(&remarks, profile);
+	vec_each (warning, &profile->damage)
+		json_array_append_new(list, json_string(*warning));
+	vec_each (remark, &remarks)
+		json_array_append_new(list, json_string(*remark));
+	return list;
+}
+
+static json_t *functions_json(const struct profile *profile)
+{
+	size_t count;
+	AUTO_FREE const struct function **order = profile_by_self(profile, &count);
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(
+			list,
+			json_pack("{ss so so sf sf sn sn}", "name", order[i]->name, "module",
+				  text_or_null(order[i]->module), "file",
+				  text_or_null(order[i]->file), "self", seconds(order[i]->self),
+				  "total", seconds(order[i]->total), "calls", "calls_at_least"));
+	return list;
+}
+
+void render_json(FILE *out, const struct profile *profile, const struct render_options *options)
+{
+	json_auto_t *report = json_object();
+
+	(void)options;
+	json_object_set_new(report, "view", json_string("cpu"));
+	json_object_set_new(report, "unit", json_string("seconds"));
+	json_object_set_new(report, "total", json_real(seconds(profile_total(profile))));
+	json_object_set_new(report, "duration_s", json_real(seconds(profile->duration_ns)));
+	json_object_set_new(report, "samples", samples_json(profile));
+	json_object_set_new(report, "time_s",
+			    json_pack("{sf}", "cpu", seconds(profile_total(profile))));
+	json_object_set_new(report, "recordings", recordings_json(profile));
+	json_object_set_new(report, "notes", notes_json(profile));
+	json_object_set_new(report, "functions", functions_json(profile));
+	json_dumpf(report, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+	fputc('\n', out);
+}

@@ -1,0 +1,80 @@
+#include "render/remarks.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+
+/* With fewer, a share of one half is uncertain by more than ten points. */
+#define ENOUGH_SAMPLES 100
+
+void remark_on_losses(struct remarks *remarks, const struct record_progress *losses,
+		      const uint64_t cuts[CUT_COUNT])
+{
+	if (losses->samples_lost)
+		vec_push(
+			remarks,
+			alloc_printf(
+				"%" PRIu64
+				" lost sample%s: their time is missing. If the recorder could not keep up, lower -F.",
+				losses->samples_lost, plural(losses->samples_lost)));
+	if (losses->mappings_lost)
+		vec_push(
+			remarks,
+			alloc_printf(
+				"%" PRIu64
+				" lost report%s of new processes or mappings: some stacks may be truncated or misnamed.",
+				losses->mappings_lost, plural(losses->mappings_lost)));
+	if (losses->threads_lost)
+		vec_push(remarks,
+			 alloc_printf("%" PRIu64
+				      " thread%s not followed: the kernel was short of memory.",
+				      losses->threads_lost, plural(losses->threads_lost)));
+	for (enum stack_cut cut = CUT_NONE + 1; cut < CUT_COUNT; cut++)
+		if (cuts[cut])
+			vec_push(remarks,
+				 alloc_printf("%" PRIu64 " truncated stack%s: %s.", cuts[cut],
+					      plural(cuts[cut]), stack_cut_phrase(cut)));
+}
+
+static void remark_on_count(struct remarks *remarks, const struct profile *profile)
+{
+	uint64_t count = profile->samples_kept;
+	const char *cure =
+		profile->is_filtered
+			? "Widen the selection, record for longer, or sample faster with -F."
+			: "Record for longer, or sample faster with -F.";
+
+	if (!count)
+		vec_push(
+			remarks,
+			alloc_printf(
+				"No samples: the target was idle, or ran too briefly to be seen. %s",
+				cure));
+	else if (count < ENOUGH_SAMPLES)
+		vec_push(remarks,
+			 alloc_printf("Too few samples (%" PRIu64
+				      ") to be precise: a share may be off by %.0f points. %s",
+				      count, 100 / sqrt((double)count), cure));
+}
+
+void remark_on_profile(struct remarks *remarks, const struct profile *profile)
+{
+	struct record_progress losses = {
+		.samples_lost = profile->samples_lost,
+		.mappings_lost = profile->mappings_lost,
+		.threads_lost = profile->threads_lost,
+	};
+
+	remark_on_count(remarks, profile);
+	remark_on_losses(remarks, &losses, profile->cuts);
+	vec_each (note, &profile->notes)
+		vec_push(remarks, alloc_printf("While recording: %s.", *note));
+}
+
+void remarks_release(struct remarks *remarks)
+{
+	vec_each (remark, remarks)
+		free(*remark);
+	vec_free(remarks);
+}
