@@ -18,11 +18,28 @@ struct {
 static __u64 own_namespace;
 static __u32 own_level;
 
+static __always_inline struct upid *at_own_level(struct pid *pid)
+{
+	return (void *)&pid->numbers + (__u64)own_level * bpf_core_type_size(struct upid);
+}
+
+static __always_inline void learn_own_namespace(void)
+{
+	struct task_struct *recorder = bpf_get_current_task_btf();
+	struct pid *pid = BPF_CORE_READ(recorder, thread_pid);
+
+	own_level = BPF_CORE_READ(pid, level);
+
+	struct upid *upid = at_own_level(pid);
+
+	own_namespace = (__u64)BPF_CORE_READ(upid, ns);
+}
+
 /* The task's ID as the recorder sees it, or 0 if it is outside the recorder's namespace. */
 static __always_inline __u32 visible_id(struct task_struct *task)
 {
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	struct upid *upid = (void *)&pid->numbers + own_level * bpf_core_type_size(struct upid);
+	struct upid *upid = at_own_level(pid);
 
 	if (BPF_CORE_READ(pid, level) < own_level ||
 	    (__u64)BPF_CORE_READ(upid, ns) != own_namespace)
@@ -55,11 +72,9 @@ SEC("iter/task")
 int enrol_threads(struct bpf_iter__task *ctx)
 {
 	struct task_struct *task = ctx->task;
-	struct pid *own = bpf_get_current_task_btf()->thread_pid;
-	struct upid *upid = (void *)&own->numbers + own->level * bpf_core_type_size(struct upid);
 
-	own_level = own->level;
-	own_namespace = (__u64)BPF_CORE_READ(upid, ns);
+	if (!own_namespace)
+		learn_own_namespace();
 	if (!task || task->flags & PF_EXITING || bpf_task_storage_get(&threads, task, NULL, 0))
 		return 0;
 

@@ -1,6 +1,6 @@
 #include "symbols/symtab.h"
 
-#include <string.h>
+#include "base/text.h"
 
 #define MAX_TEXT_BYTES (1U << 30)
 /* How many symbols inside a function, such as assembly entry points, a search looks past. */
@@ -24,7 +24,8 @@ void symtab_add(struct symtab *table, const char *name, uint32_t file, uint64_t 
 		uint64_t size_bytes, enum symbol_binding binding)
 {
 	size_t length = strcspn(name, "@"); /* drops a version, as in memcpy@@GLIBC_2.14 */
-	size_t underscores = strspn(name, "_");
+	/* The vDSO also has the plain names of the C library, which would only confuse. */
+	size_t underscores = text_starts(name, "__vdso_") ? 0 : strspn(name, "_");
 	struct symbol symbol = {
 		.start = start,
 		.size_bytes = (uint32_t)MIN(size_bytes, UINT32_MAX),

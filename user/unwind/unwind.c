@@ -48,11 +48,17 @@ static enum unwind_end follow_rules(struct walk *walk)
 		const struct rule *rule =
 			code.rules ? rule_table_find(code.rules, code.address) : NULL;
 
-		/* The kernel "returns" to the first instruction of the signal trampoline. */
-		code.address += rule && rule->is_signal_frame && !walk->interrupted;
+		/* No call precedes a signal trampoline, or the exit that makecontext gives a
+		 * coroutine. */
+		bool is_planted =
+			!walk->interrupted &&
+			(rule ? rule->is_signal_frame
+			      : code.rules && rule_table_find(code.rules, code.address + 1));
+
+		code.address += is_planted;
 		chain->frames[chain->count++] = code;
 		if (!rule)
-			return at_base(walk) ? UNWIND_ROOT : UNWIND_NO_RULE;
+			return is_planted || at_base(walk) ? UNWIND_ROOT : UNWIND_NO_RULE;
 		if (rule->is_root)
 			return UNWIND_ROOT;
 		if (!rule_apply(rule, &walk->regs, walk->stack))

@@ -1,0 +1,43 @@
+/* What touches the whole machine, and so runs only in a guest. */
+#include "support/report.h"
+
+SCRATCH_SUITE(machine);
+
+Test(machine, every_process)
+{
+	start("shares 200");
+
+	struct job recorder = start_recorder("-a -F 499");
+
+	must("family exec 10 0.05");
+	must(fmt("kill -INT %d", recorder.pid));
+	cr_assert_eq(finish(recorder).status, 0);
+	assert_stacks(report_folded(""), "^shares;", 98, FROM_MAIN);
+	assert_stacks(report_folded(""), ";job", 100, FROM_MAIN);
+	assert_near(amount_of(report_json(""), "job", "total"), 0.5, 0.05);
+	cr_assert_eq(weight_matching(report_folded(""), "^swapper"), 0);
+}
+
+Test(machine, a_rate_above_the_kernels_limit_is_refused)
+{
+	defer("echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate");
+	must("echo 500 >/proc/sys/kernel/perf_event_max_sample_rate");
+	assert_fails("ebprof record -F 999 true", 125, "perf_event_max_sample_rate");
+}
+
+Test(machine, hidden_kernel_addresses_give_one_frame_and_a_hint)
+{
+	defer("echo 0 >/proc/sys/kernel/kptr_restrict");
+	must("echo 2 >/proc/sys/kernel/kptr_restrict");
+	assert_has(must("ebprof record stacks kernel").err, "kptr_restrict");
+	assert_stacks(report_folded(""), "call_kernel;syscall;", 100,
+		      ";syscall;\\[kernel\\]_\\[k\\]$");
+	assert_has(must("ebprof report").out, "kptr_restrict");
+}
+
+Test(machine, an_offline_cpu_is_passed_over)
+{
+	defer("echo 1 >/sys/devices/system/cpu/cpu1/online");
+	must("echo 0 >/sys/devices/system/cpu/cpu1/online && ebprof record shares 0.5");
+	assert_near(number_at(report_json(""), "total"), 0.5, 0.05);
+}

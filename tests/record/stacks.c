@@ -1,0 +1,105 @@
+/* Stacks are whole, or say why they are not. */
+#include "support/report.h"
+
+SCRATCH_SUITE(stacks);
+
+static const char *record_shape(const char *shape)
+{
+	must(fmt("ebprof record -F 499 stacks %s", shape));
+	return report_folded("");
+}
+
+static void assert_all_leaves(const char *shape, const char *pattern)
+{
+	assert_stacks(record_shape(shape), ";leaf(;|$)", 100, pattern);
+}
+
+Test(stacks, deep)
+{
+	assert_all_leaves("deep 500", FROM_MAIN "(recurse;){500}leaf");
+	assert_all_leaves("deep 1500", FROM_MAIN "(recurse;){1500}leaf");
+}
+
+Test(stacks, through_frames_never_touched)
+{
+	assert_all_leaves("wide 15", FROM_MAIN "(untouched;){15}leaf");
+	assert_all_leaves("thread 15", "^stacks;[^[;]+;[^;]+;thread_main;(untouched;){15}leaf");
+}
+
+Test(stacks, through_a_signal_handler)
+{
+	assert_all_leaves("handler", FROM_MAIN "interrupted;.*;handler;leaf");
+	assert_all_leaves("signal-stack",
+			  FROM_MAIN "(on_signal_stack;)?interrupted;.*;handler;leaf");
+}
+
+Test(stacks, through_a_realigned_frame)
+{
+	assert_all_leaves("realigned", FROM_MAIN "realigned;leaf");
+}
+
+Test(stacks, in_a_coroutine)
+{
+	assert_all_leaves("coroutine 20", "^stacks;[^[;]+;(recurse;){20}leaf");
+}
+
+Test(stacks, through_the_vdso)
+{
+	assert_stacks(record_shape("vdso"), "vdso|;clock_gettime;", 100,
+		      FROM_MAIN "read_clock;clock_gettime;");
+	cr_assert(json_find(json_at(report_json(""), "functions"), "module", "[vdso]"));
+}
+
+Test(stacks, into_the_kernel)
+{
+	assert_stacks(record_shape("kernel"), "getrandom", 100,
+		      FROM_MAIN
+		      "call_kernel;syscall;entry_SYSCALL_64[a-z_]*_\\[k\\];do_syscall_64_\\[k\\];");
+}
+
+static void assert_truncated(const char *shape, const char *pattern, const char *key,
+			     const char *phrase)
+{
+	assert_all_leaves(shape, pattern);
+
+	json_t *report = report_json("");
+
+	assert_between(number_at(report, fmt("samples.truncated_by.%s", key)), 100,
+		       number_at(report, "samples.truncated"));
+	assert_has(must("ebprof report -p").out, phrase);
+}
+
+Test(stacks, limits_are_marked_with_their_reason)
+{
+	assert_truncated("deep 3000", "^stacks;\\[truncated\\];(recurse;){1024}", "frame_limit",
+			 "deeper than 2,048 frames");
+	assert_truncated("wide 40", "^stacks;\\[truncated\\];(untouched;){16}", "byte_limit",
+			 "larger than 256 KiB");
+}
+
+static void check_family(const char *arguments, const char *pattern)
+{
+	const char *output = must(fmt("ebprof record family %s", arguments)).out;
+	double kernel_s = strtod(strchr(output, ' '), NULL);
+	json_t *report = report_json("");
+
+	assert_stacks(report_folded(""), ";job(;|$)", 100, pattern);
+	assert_between(number_at(report, "samples.truncated"), 0,
+		       number_at(report, "samples.kept") / 100);
+	assert_near(number_at(report, "total"), kernel_s, kernel_s / 10);
+}
+
+Test(stacks, in_short_children)
+{
+	check_family("fork 300 0.004", FROM_MAIN "run_one;job");
+}
+
+Test(stacks, in_short_programs)
+{
+	check_family("exec 300 0.004", FROM_MAIN "job");
+}
+
+Test(stacks, in_short_threads)
+{
+	check_family("thread 1000 0.002", "^family;[^[;]+;[^;]+;thread_main;job");
+}

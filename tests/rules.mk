@@ -1,0 +1,74 @@
+# Included by the Makefile. Every target but `unit` and `lint` needs root.
+
+TEST_FLAGS := $(C_FLAGS) -Itests
+SANITIZE   := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SUITES     := record tools machine
+SUPPORT    := $(wildcard tests/support/*.c)
+# The unit tests take the code that needs neither the kernel nor a command line.
+UNIT_SOURCES := $(wildcard tests/unit/*.c) tests/support/shell.c user/capture/spaces.c \
+	$(filter-out user/capture/% user/cli/%,$(USER_SOURCES))
+
+# Programs to profile are built as a distribution would build them, whatever CFLAGS says.
+PROGRAM_FLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -fomit-frame-pointer -fno-stack-clash-protection \
+	-pthread $(WARNINGS)
+PROGRAMS := $(patsubst tests/%.c,build/tests/%,$(wildcard tests/programs/*.c)) \
+	build/tests/programs/symbols-stripped
+
+TEST_PATH := PATH="$(CURDIR)/build:$(CURDIR)/build/tests/programs:$(CURDIR)/.cache/bin:$$PATH"
+# One at a time: the tests measure CPU time. ONLY='suite/name*' picks some.
+CRITERION := --jobs 1 $(if $(ONLY),--filter '$(ONLY)')
+
+build/tests/programs/%: tests/programs/%.c tests/programs/work.h
+	$(call step,CC  ) $(CC) $(PROGRAM_FLAGS) $< -o $@
+
+build/tests/programs/symbols: PROGRAM_FLAGS += -fno-toplevel-reorder -Wl,--export-dynamic-symbol=exported
+
+build/tests/programs/symbols-stripped: build/tests/programs/symbols
+	$(call step,STRP) nm $< >$<.nm && strip $< -o $@
+
+build/tests/%.o: tests/%.c | prerequisites
+	$(call step,CC  ) $(CC) $(TEST_FLAGS) -O1 -g -MMD -MP -c $< -o $@
+
+build/sanitized/%.o: %.c | prerequisites
+	$(call step,CC  ) $(CC) $(TEST_FLAGS) $(SANITIZE) -O1 -g -MMD -MP -c $< -o $@
+
+build/tests/test-unit: $(UNIT_SOURCES:%.c=build/sanitized/%.o)
+	$(call step,LINK) $(CC) $(SANITIZE) $^ -lcriterion $(LIBS) -o $@
+
+objects_of = $(patsubst %.c,build/%.o,$(wildcard tests/$(1)/*.c user/base/*.c) $(SUPPORT))
+$(foreach suite,$(SUITES),$(eval build/tests/test-$(suite): $(call objects_of,$(suite))))
+
+$(SUITES:%=build/tests/test-%):
+	$(call step,LINK) $(CC) $^ -lcriterion -ljansson -lm -o $@
+
+.PHONY: test-programs unit test-record test-tools test-guests lint format
+
+test-programs: build/ebprof $(PROGRAMS) $(SUITES:%=build/tests/test-%)
+
+# A leak is found after its test has passed, so Criterion's status does not show it.
+unit: build/tests/test-unit build/ebprof $(PROGRAMS)
+	$(TEST_PATH) SAMPLES="$(CURDIR)/tests/samples" $< $(CRITERION) 2>$<.log; status=$$?; \
+		cat $<.log >&2; test $$status = 0 && ! grep -q Sanitizer $<.log
+
+test-record test-tools: test-programs
+	$(TEST_PATH) build/tests/$@ $(CRITERION)
+
+test-guests: test-programs
+	for kernel in $$(scripts/kernels); do \
+		scripts/guest $$kernel "test-record $(CRITERION) && test-machine $(CRITERION)" || exit; \
+	done
+
+C_FILES := $(wildcard bpf/* vmlinux/* user/*/*.[ch] tests/*/*.[ch])
+TIDIED  := $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+build/tidy/bpf/%.ok: TIDY_FLAGS = $(BPF_FLAGS)
+build/tidy/user/%.ok build/tidy/tests/%.ok: TIDY_FLAGS = $(TEST_FLAGS)
+build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(SKELETON)
+	$(call step,TIDY) clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }
+
+lint: $(TIDIED)
+	clang-format --dry-run -Werror $(C_FILES)
+	shellcheck -x .ci/run scripts/* tests/guest-init
+
+format:
+	clang-format -i $(C_FILES)

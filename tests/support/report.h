@@ -1,0 +1,32 @@
+/* Reading ebprof's reports in tests. `arguments` are those of `ebprof report`. */
+#pragma once
+
+#include <jansson.h>
+
+#include "support/shell.h"
+
+json_t *parse_json(const char *text);
+json_t *report_json(const char *arguments);
+const char *report_folded(const char *arguments);
+
+/* The value at a path such as "samples.kept", or NULL. */
+json_t *json_at(json_t *json, const char *path);
+/* The test fails unless there is a number there. */
+double number_at(json_t *json, const char *path);
+
+/* The item of a list whose `key` is that text, or NULL. */
+json_t *json_find(json_t *list, const char *key, const char *text);
+
+/* A function's "self" or "total"; 0 if it is not in the report. */
+double amount_of(json_t *report, const char *function, const char *key);
+/* The same, in percent of the report's total. */
+double percent_of(json_t *report, const char *function, const char *key);
+
+/* The weight of the folded stacks that match an extended regular expression. */
+double weight_matching(const char *folded, const char *pattern);
+
+/* At least that percentage of the stacks that match `among` match `pattern`, and there are some. */
+void assert_stacks(const char *folded, const char *among, double percent, const char *pattern);
+
+/* How every whole stack of a test program's first thread begins. */
+#define FROM_MAIN "^[^;]+;_start;__libc_start_main;[^;]+;main;"
