@@ -117,7 +117,8 @@ Test(unwind, a_scrambled_stack_ends)
 	uint64_t *words = (uint64_t *)copy.parts[0].bytes;
 	size_t count = copy.parts[0].size_bytes / sizeof(*words);
 
-	for (int round = 0; round < 3000; round++) {
+	cr_assert_gt(count, 0);
+	for (int round = 0; count && round < 3000; round++) {
 		const struct loaded *object = &objects.items[random_next(&seed) % objects.count];
 		uint64_t code = object->start + random_next(&seed) % (object->end - object->start);
 

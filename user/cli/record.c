@@ -74,11 +74,10 @@ static int find_target(struct run *run, struct error *err)
 		return target_of_name(&run->target, args->comm, err);
 	if (args->cgroup)
 		return target_of_cgroup(&run->target, args->cgroup, err);
-	if (args->machine) {
-		target_of_machine(&run->target);
-		return 0;
-	}
-	return target_of_command(&run->target, run->command.pid, args->command[0], err);
+	if (args->command)
+		return target_of_command(&run->target, run->command.pid, args->command[0], err);
+	target_of_machine(&run->target);
+	return 0;
 }
 
 /* There are a few descriptors for each CPU, and one for each chosen process. */

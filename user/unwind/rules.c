@@ -51,7 +51,7 @@ static bool compile(Dwarf_Frame *frame, struct rule *rule)
 	    dwarf_frame_cfa(frame, &ops, &count) || !count)
 		return false;
 	set_recipe(&rule->cfa, ops, count);
-	for (uint8_t reg = 0; reg < REG_COUNT; reg++) {
+	for (int reg = 0; reg < REG_COUNT; reg++) {
 		if (dwarf_frame_register(frame, reg, scratch, &ops, &count))
 			return false;
 		if (!count) {
@@ -62,7 +62,7 @@ static bool compile(Dwarf_Frame *frame, struct rule *rule)
 		struct recipe *recipe = &rule->registers[rule->count++];
 		bool is_value = count > 1 && ops[count - 1].atom == DW_OP_stack_value;
 
-		recipe->target = reg;
+		recipe->target = (uint8_t)reg;
 		recipe->in_memory = !is_value;
 		set_recipe(recipe, ops, count - is_value);
 		if (recipe->expression.ops == scratch)
