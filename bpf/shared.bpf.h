@@ -11,13 +11,47 @@
 
 #define MAX_HIERARCHIES  16
 #define MAX_CGROUP_DEPTH 32
+#define WAKEUP_FRACTION  8
+
+/* How many events there have been in the current stretch of time. */
+struct budget {
+	__u32 stretch, count;
+};
+
+enum phase {
+	PHASE_UNKNOWN, /* the thread has just come into the recording */
+	PHASE_ON_CPU,
+	PHASE_OFF_CPU,
+	PHASE_ABSENT, /* it is not, or no longer, in the recording */
+	PHASE_DEAD,
+};
 
 /* Kept with each thread that is followed, and freed with it by the kernel. */
 struct thread {
 	__u32 tgid, tid;
+	__u64 serial;
 	__u64 stack_base;   /* its first stack pointer, if it was born while we watched */
 	__u64 cgroups_seen; /* the set of cgroups that in_scope was worked out for */
 	bool in_scope;
+
+	bool is_reclaiming;
+	__u8 state; /* what it last blocked on */
+	__u8 shift;
+	__u32 phase;
+	__u32 version; /* odd while the scheduler's hook is changing what follows */
+	__u32 queue_cpu;
+	__u64 entered_ns, since_ns;
+	__u64 woken_ns;  /* 0 while it is blocked */
+	__u64 blamed_ns; /* its time on the run queue has been charged up to here */
+	__u64 episode, stack_episode;
+	__u64 cfs_rq, throttled_mark_ns;
+	__u64 kernel_lock; /* that it is waiting for */
+	struct budget wait_budget;
+	__u64 state_ns[WIRE_STATES];
+
+	/* In a process's first thread: the counts from which growth is measured. */
+	__s64 resident_pages[WIRE_MEMORY_KINDS];
+	struct budget growth_budget;
 };
 
 struct {
@@ -34,6 +68,68 @@ struct {
 
 extern const volatile struct wire_settings settings;
 extern struct wire_losses losses;
+extern struct wire_window window;
+/* The recorder's PID namespace. */
+extern __u64 own_namespace;
+extern __u32 own_level;
+
+static __always_inline bool is_recording(__u64 now_ns)
+{
+	return now_ns >= window.start_ns && now_ns < window.end_ns;
+}
+
+/* How much of a stretch of time lies within the recording. */
+static __always_inline __u64 recorded_ns(__u64 from_ns, __u64 to_ns)
+{
+	from_ns = from_ns > window.start_ns ? from_ns : window.start_ns;
+	to_ns = to_ns < window.end_ns ? to_ns : window.end_ns;
+	return to_ns > from_ns ? to_ns - from_ns : 0;
+}
+
+static __always_inline void count_loss(__u64 *counter)
+{
+	__sync_fetch_and_add(counter, 1);
+}
+
+/* The member's width differs between kernels. */
+static __always_inline bool task_is_on_cpu(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}
+
+static __always_inline struct upid *at_own_level(struct pid *pid)
+{
+	return (void *)&pid->numbers + (__u64)own_level * bpf_core_type_size(struct upid);
+}
+
+/* The task's ID as the recorder sees it, or 0 if it is outside the recorder's namespace. */
+static __always_inline __u32 visible_id(struct task_struct *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	struct upid *upid = at_own_level(pid);
+
+	if (BPF_CORE_READ(pid, level) < own_level ||
+	    (__u64)BPF_CORE_READ(upid, ns) != own_namespace)
+		return 0;
+	return BPF_CORE_READ(upid, nr);
+}
+
+/* Into zeroed memory, so that equal names are equal bytes. */
+static __always_inline void copy_process_name(char *name, struct task_struct *task)
+{
+	bpf_probe_read_kernel_str(name, WIRE_NAME_BYTES, task->group_leader->comm);
+}
+
+/* Its time begins or ceases to count. */
+static __always_inline void set_scope(struct thread *thread, bool in_scope)
+{
+	if (in_scope == thread->in_scope)
+		return;
+	thread->since_ns = bpf_ktime_get_ns();
+	thread->entered_ns = thread->entered_ns ?: thread->since_ns;
+	thread->phase = in_scope ? PHASE_UNKNOWN : PHASE_ABSENT;
+	thread->in_scope = in_scope;
+}
 
 /* Walks the task's list of cgroups, since a v1 hierarchy need not have a controller to index by. */
 static inline struct cgroup *cgroup_in_hierarchy(struct css_set *set, int hierarchy)
@@ -78,7 +174,7 @@ static __always_inline struct thread *target_thread(struct task_struct *task)
 
 		if (set != thread->cgroups_seen) {
 			thread->cgroups_seen = set;
-			thread->in_scope = is_under_chosen_cgroup(set);
+			set_scope(thread, is_under_chosen_cgroup(set));
 		}
 	}
 	return thread->in_scope ? thread : NULL;
@@ -94,10 +190,17 @@ static __always_inline void describe_thread(struct wire_thread *out, struct task
 	BPF_CORE_READ_INTO(&out->name, task, comm);
 }
 
+static __always_inline void fill_header(struct wire_header *header, enum wire_type type,
+					__u64 now_ns)
+{
+	*header = (struct wire_header){ type, bpf_get_smp_processor_id(), now_ns };
+}
+
 /* The recorder polls. Waking it for every event would cost the target more than the event does. */
 static __always_inline __u64 wakeup_flag(void)
 {
-	return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= settings.wakeup_bytes
-		       ? BPF_RB_FORCE_WAKEUP
-		       : BPF_RB_NO_WAKEUP;
+	bool is_filling = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >=
+			  settings.ring_bytes / WAKEUP_FRACTION;
+
+	return is_filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 }

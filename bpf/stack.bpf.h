@@ -16,26 +16,40 @@
 #define FPSTATE_MIN_BYTES     512
 #define FPSTATE_MAX_BYTES     (12 * 1024)
 
-/* Reads a word of the current task's memory, or gives 0. */
-static __always_inline __u64 user_word(__u64 address)
-{
-	__u64 word;
+/* Constant at each use, so that a program holds only the code that it may run. */
+enum stack_source {
+	CURRENT_STACK,
+	CURRENT_USER_STACK, /* with no kernel frames */
+	SLEEPING_STACK,     /* another task's; only for a program that may sleep */
+};
 
-	bpf_probe_read_user(&word, sizeof(word), (void *)address);
-	return word;
+/* What cannot be read becomes zeros. */
+static __always_inline long read_user(void *out, __u64 size, __u64 address,
+				      struct task_struct *task, enum stack_source source)
+{
+	if (source == SLEEPING_STACK)
+		return bpf_copy_from_user_task(out, size, (void *)address, task, 0);
+	return bpf_probe_read_user(out, size, (void *)address);
 }
 
 /*
  * The stack pointer that the outermost handler on a signal stack interrupted, or 0. The signal
  * frame lies below the floating-point state, whose size depends on the CPU, and points at it.
  */
-__weak __u64 interrupted_stack_pointer(__u64 signal_stack_end)
+static __always_inline __u64 interrupted_stack_pointer(__u64 signal_stack_end,
+						       struct task_struct *task,
+						       enum stack_source source)
 {
 	__u64 state = (signal_stack_end - FPSTATE_MIN_BYTES) & -(__u64)FPSTATE_ALIGN;
+	__u64 word = 0;
 
-	for (int i = 0; i < FPSTATE_MAX_BYTES / FPSTATE_ALIGN; i++, state -= FPSTATE_ALIGN)
-		if (user_word(state - FPSTATE_POINTER_BELOW) == state)
-			return user_word(state - SAVED_SP_BELOW);
+	for (int i = 0; i < FPSTATE_MAX_BYTES / FPSTATE_ALIGN; i++, state -= FPSTATE_ALIGN) {
+		read_user(&word, sizeof(word), state - FPSTATE_POINTER_BELOW, task, source);
+		if (word == state)
+			return read_user(&word, sizeof(word), state - SAVED_SP_BELOW, task, source)
+				       ? 0
+				       : word;
+	}
 	return 0;
 }
 
@@ -97,13 +111,13 @@ struct stack_plan {
 };
 
 static __always_inline void plan_stack(struct stack_plan *plan, struct task_struct *task,
-				       const struct thread *thread)
+				       const struct thread *thread, enum stack_source source)
 {
 	const struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
 	__u64 sp = regs->sp, room = WIRE_MAX_STACK_BYTES;
 
 	*plan = (struct stack_plan){};
-	if (!has_user_stack(task))
+	if (!thread || !has_user_stack(task))
 		return;
 	plan->flags = is_64_bit(regs) ? STACK_HAS_USER : STACK_HAS_USER | STACK_32_BIT;
 	plan->base = thread->stack_base ?: task->mm->start_stack;
@@ -118,7 +132,7 @@ static __always_inline void plan_stack(struct stack_plan *plan, struct task_stru
 			return;
 		}
 		room -= plan->end[0] - plan->start[0];
-		sp = interrupted_stack_pointer(plan->end[0]);
+		sp = interrupted_stack_pointer(plan->end[0], task, source);
 		if (sp < PAGE_BYTES)
 			return;
 	}
@@ -141,7 +155,8 @@ static __always_inline __u64 plan_bytes(const struct stack_plan *plan)
  * there to read. Every path through the loop leaves the same state, so it verifies quickly.
  */
 static __always_inline void copy_user_stack(struct bpf_dynptr *event, __u64 offset,
-					    struct wire_stack *stack, struct stack_plan *plan)
+					    struct wire_stack *stack, struct stack_plan *plan,
+					    struct task_struct *task, enum stack_source source)
 {
 	for (int i = 0; i < MAX_PIECES; i++) {
 		if (plan->start[0] == plan->end[0]) {
@@ -160,29 +175,94 @@ static __always_inline void copy_user_stack(struct bpf_dynptr *event, __u64 offs
 		barrier_var(length);
 		if (!piece || length > PAGE_BYTES)
 			return;
-		if (bpf_probe_read_user(piece, length, (void *)address))
+		if (read_user(piece, length, address, task, source))
 			stack->flags |= STACK_HAS_HOLES;
 		plan->start[0] += length;
 		offset += length;
 	}
 }
 
-/* Fills in the struct wire_stack that ends at `offset` in the event, and all that follows it. */
-static __always_inline void write_stack(void *ctx, struct bpf_dynptr *event, __u64 offset,
-					struct wire_stack *stack, struct stack_plan *plan,
-					struct task_struct *task)
+static __always_inline __u32 copy_kernel_stack(void *ctx, void *frames, struct task_struct *task,
+					       enum stack_source source)
 {
-	void *frames = bpf_dynptr_data(event, offset + plan_bytes(plan) - PAGE_BYTES, PAGE_BYTES);
-	long frame_bytes =
-		frames ? bpf_get_stack(ctx, frames, WIRE_MAX_KERNEL_FRAMES * sizeof(__u64), 0) : 0;
+	__u32 room = WIRE_MAX_KERNEL_FRAMES * sizeof(__u64);
+
+	if (!frames || source == CURRENT_USER_STACK)
+		return 0;
+
+	long bytes = source == SLEEPING_STACK ? bpf_get_task_stack(task, frames, room, 0)
+					      : bpf_get_stack(ctx, frames, room, 0);
+
+	return bytes > 0 ? (__u64)bytes / sizeof(__u64) : 0;
+}
+
+struct stack_order {
+	enum wire_type type;
+	__u64 now_ns; /* read before the ring is reserved: mapping changes are merged in by it */
+	__u64 number, detail;
+};
+
+/*
+ * Sends a struct wire_stack_event, and returns whether it could. For a task that is not a target
+ * `thread` is NULL, and its memory is left alone.
+ */
+static __always_inline bool send_stack(void *ctx, struct task_struct *task,
+				       const struct thread *thread, enum stack_source source,
+				       struct stack_order order)
+{
+	struct stack_plan plan;
+	struct bpf_dynptr space;
+	struct wire_stack_event *event;
+
+	plan_stack(&plan, task, thread, source);
+
+	__u64 size = sizeof(*event) + plan_bytes(&plan);
+
+	bpf_ringbuf_reserve_dynptr(&ring, size, 0, &space);
+	event = bpf_dynptr_data(&space, 0, sizeof(*event));
+	if (!event) {
+		bpf_ringbuf_discard_dynptr(&space, 0);
+		return false;
+	}
+	fill_header(&event->header, order.type, order.now_ns);
+	event->number = order.number;
+	event->detail = order.detail;
+	event->serial = thread ? thread->serial : 0;
+	if (thread)
+		describe_thread(&event->thread, task, thread);
+	else
+		event->thread = (struct wire_thread){};
+
+	struct wire_stack *stack = &event->stack;
 
 	save_registers(stack->registers, (void *)bpf_task_pt_regs(task));
-	stack->kernel_frames = frame_bytes > 0 ? (__u64)frame_bytes / sizeof(__u64) : 0;
-	stack->base = plan->base;
-	stack->flags = plan->flags;
+	stack->base = plan.base;
+	stack->flags = plan.flags;
 	for (int part = 0; part < 2; part++) {
-		stack->part_address[part] = plan->start[part];
-		stack->part_bytes[part] = plan->end[part] - plan->start[part];
+		stack->part_address[part] = plan.start[part];
+		stack->part_bytes[part] = plan.end[part] - plan.start[part];
 	}
-	copy_user_stack(event, offset, stack, plan);
+	stack->kernel_frames = copy_kernel_stack(
+		ctx, bpf_dynptr_data(&space, size - PAGE_BYTES, PAGE_BYTES), task, source);
+	copy_user_stack(&space, sizeof(*event), stack, &plan, task, source);
+	/* A sleeper that ran meanwhile has changed its stack under the copy. */
+	if (source == SLEEPING_STACK && thread &&
+	    (thread->episode != order.number || task_is_on_cpu(task))) {
+		bpf_ringbuf_discard_dynptr(&space, 0);
+		return false;
+	}
+	bpf_ringbuf_submit_dynptr(&space, wakeup_flag());
+	return true;
+}
+
+/* The stacks of traced events leave half of the ring to CPU samples. */
+static __always_inline bool send_traced_stack(void *ctx, struct task_struct *task,
+					      const struct thread *thread, enum stack_source source,
+					      struct stack_order order)
+{
+	if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < settings.ring_bytes / 2 &&
+	    send_stack(ctx, task, thread, source, order))
+		return true;
+	count_loss(&losses.traces);
+	return false;
 }

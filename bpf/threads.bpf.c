@@ -1,10 +1,15 @@
 /* Which threads are followed: those chosen at the start, and all that descend from them. */
-#include "bpf/shared.bpf.h"
+#include "bpf/resident.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 const volatile struct wire_settings settings = {};
 struct wire_losses losses = {};
+struct wire_window window = { ~0ULL, ~0ULL };
+__u64 own_namespace = 0;
+__u32 own_level = 0;
+
+static __u64 last_serial;
 
 /* The processes that the user named. The loader sets the size. */
 struct {
@@ -13,15 +18,6 @@ struct {
 	__type(key, __u32);
 	__type(value, __u8);
 } chosen SEC(".maps");
-
-/* The recorder's PID namespace, learned while it runs the iterator. */
-static __u64 own_namespace;
-static __u32 own_level;
-
-static __always_inline struct upid *at_own_level(struct pid *pid)
-{
-	return (void *)&pid->numbers + (__u64)own_level * bpf_core_type_size(struct upid);
-}
 
 static __always_inline void learn_own_namespace(void)
 {
@@ -35,18 +31,6 @@ static __always_inline void learn_own_namespace(void)
 	own_namespace = (__u64)BPF_CORE_READ(upid, ns);
 }
 
-/* The task's ID as the recorder sees it, or 0 if it is outside the recorder's namespace. */
-static __always_inline __u32 visible_id(struct task_struct *task)
-{
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	struct upid *upid = at_own_level(pid);
-
-	if (BPF_CORE_READ(pid, level) < own_level ||
-	    (__u64)BPF_CORE_READ(upid, ns) != own_namespace)
-		return 0;
-	return BPF_CORE_READ(upid, nr);
-}
-
 static __always_inline struct thread *follow(struct task_struct *task, bool in_scope)
 {
 	__u32 tid = visible_id(task);
@@ -58,12 +42,17 @@ static __always_inline struct thread *follow(struct task_struct *task, bool in_s
 		bpf_task_storage_get(&threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 
 	if (!thread) {
-		__sync_fetch_and_add(&losses.threads, 1);
+		count_loss(&losses.threads);
 		return NULL;
 	}
 	thread->tid = tid;
 	thread->tgid = visible_id(task->group_leader);
-	thread->in_scope = in_scope;
+	thread->serial = __sync_fetch_and_add(&last_serial, 1) + 1;
+	thread->state = WIRE_OTHER;
+	thread->phase = PHASE_ABSENT;
+	mark_resident(thread, task);
+	/* Whether it is in a cgroup is worked out when it is first looked at. */
+	set_scope(thread, in_scope && settings.scope != SCOPE_CGROUP);
 	return thread;
 }
 
@@ -107,8 +96,11 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	__u64 parent_sp = ((struct pt_regs *)bpf_task_pt_regs(parent))->sp;
 	__u64 child_sp = ((struct pt_regs *)bpf_task_pt_regs(child))->sp;
 
-	if (thread)
-		thread->stack_base = child_sp != parent_sp ? child_sp : from ? from->stack_base : 0;
+	if (!thread)
+		return 0;
+	thread->stack_base = child_sp != parent_sp ? child_sp : from ? from->stack_base : 0;
+	if (target_thread(child))
+		thread->woken_ns = thread->since_ns;
 	return 0;
 }
 
@@ -121,6 +113,16 @@ int BPF_PROG(on_exec, struct task_struct *task)
 		return 0;
 	thread->tid = thread->tgid; /* whichever thread it was, it is the only one now */
 	thread->stack_base = 0;
-	thread->in_scope |= settings.scope == SCOPE_COMMAND;
+	mark_resident(thread, task);
+	if (settings.scope == SCOPE_COMMAND)
+		set_scope(thread, true);
+
+	struct wire_exec event;
+
+	fill_header(&event.header, WIRE_EXEC, bpf_ktime_get_ns());
+	if (!target_thread(task) || !is_recording(event.header.time_ns))
+		return 0;
+	describe_thread(&event.thread, task, thread);
+	bpf_ringbuf_output(&ring, &event, sizeof(event), BPF_RB_FORCE_WAKEUP);
 	return 0;
 }

@@ -5,6 +5,7 @@
 
 #define WIRE_NAME_BYTES        16
 #define WIRE_REGISTERS         17
+#define WIRE_SYSCALLS          512
 #define WIRE_MAX_KERNEL_FRAMES 127
 /* The stated 256 KiB, and room for the red zone and a signal frame. */
 #define WIRE_MAX_STACK_BYTES ((256 + 16) * 1024)
@@ -16,17 +17,47 @@ enum wire_scope {
 	SCOPE_MACHINE,
 };
 
+enum wire_state {
+	WIRE_CPU,
+	WIRE_RUNQUEUE,
+	WIRE_THROTTLED,
+	WIRE_DISK,
+	WIRE_MEMORY,
+	WIRE_LOCK,
+	WIRE_NETWORK,
+	WIRE_POLL,
+	WIRE_SLEEP,
+	WIRE_OTHER,
+	WIRE_STATES,
+	/* In syscall_waits only: calls whose waits depend on more than their number. */
+	WAIT_BY_DESCRIPTOR, /* the first argument is a socket, a file or something else */
+	WAIT_BY_PATH,       /* disk, if it cannot be interrupted */
+	WAIT_SELECT,        /* a sleep if it has no descriptors, by its first argument */
+	WAIT_POLL,          /* likewise, by its second */
+	WAIT_AS_BEFORE,     /* restart_syscall */
+};
+
 /* Fixed before the programs are loaded. */
 struct wire_settings {
 	__u32 scope;
 	__u32 cgroup_hierarchy; /* 0 for cgroup v2 */
 	__u64 cgroup_id;
-	__u64 wakeup_bytes; /* the recorder is woken early when the ring holds this much */
+	__u64 ring_bytes;
+	__u64 period_ns;
+	__u32 traces;                      /* false for --cpu-only */
+	__u32 cpu_stack_step;              /* see sampling_shift */
+	__u8 syscall_waits[WIRE_SYSCALLS]; /* what a wait in each system call is */
+};
+
+/* Only time between these two moments counts. */
+struct wire_window {
+	__u64 start_ns, end_ns;
 };
 
 struct wire_losses {
 	__u64 samples; /* the ring was full */
 	__u64 threads; /* the kernel had no memory to follow them */
+	__u64 traces;  /* waits, I/O or page faults that found the ring or a table full */
 };
 
 /* The IDs are those of the recorder's PID namespace. */
@@ -55,7 +86,17 @@ struct wire_stack {
 };
 
 enum wire_type {
-	WIRE_SAMPLE = 1,
+	/* These four are a struct wire_stack_event. */
+	WIRE_SAMPLE = 1, /* detail: the state */
+	WIRE_WAIT_STACK, /* number: the episode */
+	WIRE_IO_STACK,   /* number: the ticket */
+	WIRE_GROWTH,     /* number: bytes; detail: the kind of memory */
+
+	WIRE_WAIT_END,
+	WIRE_TOTALS,
+	WIRE_IO_END,
+	WIRE_IO_HELD,
+	WIRE_EXEC,
 };
 
 /* The start of every event in the ring. */
@@ -63,10 +104,132 @@ struct wire_header {
 	__u32 type;
 	__u32 cpu;
 	__u64 time_ns;
+};
+
+struct wire_stack_event {
+	struct wire_header header;
+	struct wire_thread thread;
+	__u64 serial; /* the thread's, which unlike its ID is never reused or changed */
+	__u64 number;
+	__u64 detail;
+	struct wire_stack stack;
+};
+
+/* Wakes the recorder, which must open the program before it can be deleted. */
+struct wire_exec {
+	struct wire_header header;
 	struct wire_thread thread;
 };
 
-struct wire_sample {
+/* One episode off the CPU: blocked until it is woken, then throttled, then on the run queue. */
+struct wire_wait {
+	__u64 episode;
+	__u64 begin_ns;
+	__u64 blocked_ns, throttled_ns, runqueue_ns;
+	__u32 state; /* while blocked */
+	__u32 shift; /* it had one chance in 2 to this power of a stack as it began */
+};
+
+/* Sent only for an episode whose stack was. */
+struct wire_wait_end {
 	struct wire_header header;
-	struct wire_stack stack;
+	__u64 serial;
+	struct wire_wait wait;
+};
+
+/* A thread's time in each state so far. Sent when asked for, and as it is renamed or ends. */
+struct wire_totals {
+	struct wire_header header;
+	struct wire_thread thread;
+	__u64 serial;
+	__u64 entered_ns; /* when it came into the recording */
+	__u64 state_ns[WIRE_STATES];
+	struct wire_wait wait; /* in progress, if its episode is not 0 */
+	__u64 resident_bytes;  /* of the process, given with its first thread when asked for */
+	__u64 has_ended;
+};
+
+/* Tells the iterator that takes the stacks of waiting threads which ones to take. */
+struct wire_catch {
+	__u64 min_age_ns;
+	__s64 room; /* it takes no more than this many, and counts down */
+};
+
+/* Who held a CPU that a target was waiting for. The key of a map whose values are nanoseconds. */
+struct wire_holder {
+	__u32 tgid;
+	__u32 is_own; /* a thread of the same process as the one that waited */
+	char name[WIRE_NAME_BYTES];
+};
+
+enum wire_memory {
+	WIRE_ANONYMOUS,
+	WIRE_FILE_BACKED,
+	WIRE_SHARED,
+	WIRE_MEMORY_KINDS,
+};
+
+enum wire_operation {
+	WIRE_READ,
+	WIRE_WRITE,
+	WIRE_FLUSH,
+	WIRE_OTHER_OPERATION,
+	WIRE_OPERATIONS,
+};
+
+enum wire_io_flags {
+	IO_BY_TARGET = 1 << 0,
+	IO_IS_WRITEBACK = 1 << 1,
+	IO_WAS_LIMITED = 1 << 2,
+	IO_IS_RELAYED = 1 << 3, /* a volume passes it to a member; it is charged on the volume */
+};
+
+/* Whom a request is charged to. The key of a map of struct wire_io_sum. */
+struct wire_io_cause {
+	__u32 tgid;
+	__u32 device; /* the kernel's own dev_t of the whole disk */
+	__u32 operation;
+	__u32 flags;
+	char name[WIRE_NAME_BYTES];
+};
+
+struct wire_io_sum {
+	__u64 requests, bytes, time_ns;
+};
+
+/* A request in flight. */
+struct wire_io {
+	struct wire_io_cause cause;
+	__u64 submitted_ns;
+	__u64 queued_ns; /* later, if a cgroup's limit held it */
+	__u64 issued_ns; /* 0 until the device has it */
+	__u64 ticket;    /* of its stack, or 0 */
+	__u32 bytes;
+	__u32 shift;
+};
+
+/* The request with that ticket has the stack of that wait. */
+struct wire_io_held {
+	struct wire_header header;
+	__u64 serial, episode;
+	__u64 ticket;
+};
+
+/* Sent only for a request whose stack was. */
+struct wire_io_end {
+	struct wire_header header;
+	struct wire_io io;
+	__u64 charged_ns;
+};
+
+/* Four buckets for each doubling of microseconds; docs/file-format.md gives their bounds. */
+#define WIRE_BUCKETS 112
+
+struct wire_disk {
+	__u64 requests[WIRE_OPERATIONS], bytes[WIRE_OPERATIONS];
+	__u64 errors;
+	__u64 queue_ns, device_ns;
+	__u64 limited, limited_ns; /* held back by a cgroup's limit */
+	__u64 inherited;           /* completed, but begun before the recording */
+	__u64 queue_buckets[WIRE_BUCKETS], device_buckets[WIRE_BUCKETS];
 };

@@ -15,12 +15,41 @@
 #define PAGE_BYTES    4096
 #define TASK_COMM_LEN 16
 #define ENOENT        2
+#define EBUSY         16
 
 #define PF_EXITING   0x00000004
 #define PF_IO_WORKER 0x00000010
+#define PF_WQ_WORKER 0x00000020
+#define PF_MEMALLOC  0x00000800
 #define PF_KTHREAD   0x00200000
 
 #define USER_CS_64 0x33
+
+#define TASK_UNINTERRUPTIBLE 0x002
+#define TASK_DEAD            0x080
+#define TASK_NOLOAD          0x400
+
+#define S_IFMT   0170000
+#define S_IFSOCK 0140000
+#define S_IFREG  0100000
+#define S_IFBLK  0060000
+
+#define LCB_F_SPIN 1
+
+#define MM_FILEPAGES  0
+#define MM_ANONPAGES  1
+#define MM_SHMEMPAGES 3
+
+#define REQ_OP_MASK   0xff
+#define REQ_OP_READ   0
+#define REQ_OP_WRITE  1
+#define REQ_OP_FLUSH  2
+#define REQ_OP_DRV_IN 34
+#define MINORBITS     20
+
+enum cgroup_subsys_id {
+	io_cgrp_id,
+};
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -51,9 +80,132 @@ struct vm_area_struct {
 	unsigned long vm_end;
 };
 
+struct percpu_counter {
+	__s64 count;
+};
+
 struct mm_struct {
 	unsigned long start_stack;
 	unsigned long start_code;
+	struct percpu_counter rss_stat[4];
+};
+
+/* Before Linux 6.2, "mm: convert mm's rss stats into percpu_counter". */
+struct mm_rss_stat {
+	struct {
+		__s64 counter;
+	} count[4];
+};
+
+struct mm_struct___atomic {
+	struct mm_rss_stat rss_stat;
+};
+
+struct inode {
+	unsigned short i_mode;
+};
+
+struct file {
+	struct inode *f_inode;
+};
+
+struct fdtable {
+	unsigned int max_fds;
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
+};
+
+struct rq {
+	__u64 clock, clock_pelt;
+	unsigned long lost_idle_time;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+	int throttle_count;
+	__u64 throttled_clock_pelt, throttled_clock_pelt_time;
+	/* Since Linux 6.6, "sched: add throttled time stat for throttled children". */
+	__u64 throttled_clock_self, throttled_clock_self_time;
+};
+
+struct sched_entity {
+	struct cfs_rq *cfs_rq;
+};
+
+struct workqueue_struct {
+	char name[24];
+};
+
+struct pool_workqueue {
+	struct workqueue_struct *wq;
+};
+
+struct worker {
+	struct pool_workqueue *current_pwq;
+};
+
+struct kthread {
+	void *data;
+};
+
+struct block_device_operations {
+	void (*submit_bio)(void);
+};
+
+struct gendisk {
+	int major, first_minor;
+	const struct block_device_operations *fops;
+};
+
+struct block_device {
+	struct gendisk *bd_disk;
+};
+
+struct page {
+	struct address_space *mapping;
+};
+
+struct bio_vec {
+	struct page *bv_page;
+};
+
+struct bvec_iter {
+	unsigned int bi_size;
+};
+
+struct blkcg_gq {
+	struct blkcg *blkcg;
+};
+
+struct bio {
+	struct bio *bi_next;
+	struct block_device *bi_bdev;
+	unsigned int bi_opf;
+	unsigned short bi_flags;
+	__u8 bi_status;
+	struct bvec_iter bi_iter;
+	struct bio_vec *bi_io_vec;
+	void *bi_private;
+	struct blkcg_gq *bi_blkg;
+};
+
+struct request_queue {
+	struct gendisk *disk;
+};
+
+struct request {
+	struct request_queue *q;
+	unsigned int cmd_flags;
+	unsigned int __data_len;
+	struct bio *bio;
+	__u64 start_time_ns, io_start_time_ns;
+};
+
+struct thread_info {
+	__u32 cpu;
 };
 
 struct kernfs_node {
@@ -81,6 +233,7 @@ struct cgrp_cset_link {
 };
 
 struct css_set {
+	struct cgroup_subsys_state *subsys[1];
 	struct list_head cgrp_links;
 };
 
@@ -90,6 +243,13 @@ struct thread_struct {
 
 struct task_struct {
 	unsigned int flags;
+	struct thread_info thread_info;
+	unsigned int __state;
+	int on_cpu;
+	unsigned in_iowait : 1, in_memstall : 1;
+	struct sched_entity se;
+	struct files_struct *files;
+	void *worker_private;
 	int pid, tgid;
 	char comm[TASK_COMM_LEN];
 	__u64 start_time;

@@ -1,7 +1,6 @@
 #include "base/alloc.h"
 
 #include <stdarg.h>
-#include <string.h>
 
 static void (*exhaustion_handler)(void);
 

@@ -1,7 +1,5 @@
 #include "base/buffer.h"
 
-#include <string.h>
-
 void buffer_put(struct buffer *buffer, const void *bytes, size_t size)
 {
 	if (!size)

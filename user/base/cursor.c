@@ -1,7 +1,5 @@
 #include "base/cursor.h"
 
-#include <string.h>
-
 static void give_up(struct cursor *cursor)
 {
 	cursor->at = cursor->end;

@@ -1,7 +1,5 @@
 #include "base/intern.h"
 
-#include <string.h>
-
 #include "base/random.h"
 
 static uint64_t hash_bytes(const char *bytes, size_t size)

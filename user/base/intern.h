@@ -29,3 +29,16 @@ static inline const void *intern_get(const struct intern *set, uint32_t id)
 {
 	return set->members.items[id - 1].bytes;
 }
+
+/*
+ * For a vector kept in step with a set: the row whose key is the numbers that follow. A new row is
+ * zeroed.
+ */
+#define intern_row(set, vec, ...)                                                                  \
+	({                                                                                         \
+		const uint64_t key_[] = { __VA_ARGS__ };                                           \
+		uint32_t id_ = intern_add(set, key_, sizeof(key_), NULL);                          \
+		while ((vec)->count < id_)                                                         \
+			vec_push(vec, {});                                                         \
+		&(vec)->items[id_ - 1];                                                            \
+	})

@@ -1,8 +1,6 @@
 /* Helpers for text, most of which comes from a target and cannot be trusted. */
 #pragma once
 
-#include <string.h>
-
 #include "base/alloc.h"
 
 /*

@@ -1,7 +1,6 @@
 #include "capture/changes.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>

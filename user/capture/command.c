@@ -88,6 +88,10 @@ static int check_runs(struct command *command, struct error *err)
 			err, code,
 			"cannot run '%s': command not found. sudo has its own PATH; give the program's path, such as ./%s",
 			command->name, command->name);
+	if (code == ENOENT && !access(command->name, F_OK))
+		return fail(err, code,
+			    "cannot run '%s': the interpreter that it names does not exist",
+			    command->name);
 	return fail(err, code, "cannot run '%s': %m", command->name);
 }
 

@@ -1,16 +1,22 @@
 #include "capture/events.h"
 
-#include "capture/stacks.h"
-#include "capture/threads.h"
+#include "capture/block_io.h"
+#include "capture/chart.h"
+#include "capture/waits.h"
+
+_Static_assert((int)WIRE_MEMORY_KINDS == MEMORY_KIND_COUNT && (int)WIRE_FILE_BACKED == MEMORY_FILE,
+	       "kinds of memory cross unchanged");
 
 struct events {
 	struct events_settings settings;
-	struct writer *writer;
+	struct scribe scribe;
 	struct changes *changes;
 	struct spaces *spaces;
 	struct stacks *stacks;
-	struct threads threads;
-	uint64_t start_ns;
+	struct waits *waits;
+	struct block_io *block_io;
+	struct chart *chart;
+	struct target_use use; /* since the last point of the timeline */
 	struct event_counts counts;
 };
 
@@ -20,10 +26,12 @@ struct events *events_new(struct writer *writer, struct changes *changes,
 	struct events *events = alloc_zeroed(1, sizeof(*events));
 
 	events->settings = settings;
-	events->writer = writer;
+	events->scribe = (struct scribe){ .writer = writer, .start_ns = UINT64_MAX };
 	events->changes = changes;
 	events->spaces = spaces_new(settings.any_process);
 	events->stacks = stacks_new(writer, events->spaces);
+	events->waits = waits_new(&events->scribe);
+	events->block_io = block_io_new(&events->scribe, settings.tables);
 	return events;
 }
 
@@ -34,7 +42,10 @@ void events_expect(struct events *events, const struct wire_thread *thread)
 
 void events_begin(struct events *events, uint64_t start_ns)
 {
-	events->start_ns = start_ns;
+	events->scribe.start_ns = start_ns;
+	events->chart = chart_new(&events->scribe, events->settings.traces);
+	if (events->settings.traces)
+		block_io_begin(events->block_io);
 }
 
 static void apply_changes(struct events *events, uint64_t until_ns)
@@ -43,43 +54,116 @@ static void apply_changes(struct events *events, uint64_t until_ns)
 		spaces_apply(events->spaces, change);
 }
 
-static struct record new_record(const struct events *events, enum record_type type,
-				uint64_t time_ns)
+static void put_sample(struct events *events, const struct wire_stack_event *event,
+		       struct stack_ref stack)
 {
-	return (struct record){ .type = type,
-				.time_ns = MAX(time_ns, events->start_ns) - events->start_ns };
-}
-
-static void handle_sample(struct events *events, const struct wire_sample *sample,
-			  struct cursor payload)
-{
-	const struct wire_header *header = &sample->header;
-	struct stack_ref stack =
-		stacks_resolve(events->stacks, &header->thread, &sample->stack, payload);
-	struct record record = new_record(events, RECORD_SAMPLE, header->time_ns);
-
-	record.sample = (struct record_sample){
-		.thread = threads_id(&events->threads, events->writer, &header->thread),
+	struct record_sample sample = {
+		.thread = scribe_thread(&events->scribe, &event->thread),
 		.stack = stack.id,
 		.cut = stack.cut,
-		.cpu = header->cpu,
+		.cpu = event->header.cpu,
 		.weight_ns = events->settings.period_ns,
+		.state = event->detail,
 	};
-	writer_put(events->writer, &record);
+
+	scribe_put(&events->scribe, event->header.time_ns,
+		   &(struct record){ RECORD_SAMPLE, .sample = sample });
 	events->counts.samples++;
 	events->counts.cuts[stack.cut]++;
+	if (!events->settings.traces)
+		events->use.state_ns[STATE_CPU] += sample.weight_ns;
+}
+
+static void put_growth(struct events *events, const struct wire_stack_event *event,
+		       struct stack_ref stack)
+{
+	struct record_growth growth = { scribe_thread(&events->scribe, &event->thread), stack.id,
+					stack.cut, .kind = event->detail, .bytes = event->number };
+
+	scribe_put(&events->scribe, event->header.time_ns,
+		   &(struct record){ RECORD_GROWTH, .growth = growth });
+}
+
+static void handle_stack(struct events *events, const struct wire_stack_event *event, size_t size)
+{
+	apply_changes(events, event->header.time_ns);
+
+	struct stack_ref stack = stacks_resolve(events->stacks, event,
+						cursor_over(event + 1, size - sizeof(*event)));
+
+	if (event->header.type == WIRE_SAMPLE)
+		put_sample(events, event, stack);
+	else if (event->header.type == WIRE_WAIT_STACK)
+		waits_on_stack(events->waits, event, stack);
+	else if (event->header.type == WIRE_IO_STACK)
+		block_io_on_stack(
+			events->block_io, event->number,
+			event->serial ? scribe_thread(&events->scribe, &event->thread) : 0, stack);
+	else
+		put_growth(events, event, stack);
+}
+
+static void handle_totals(struct events *events, const struct wire_totals *totals)
+{
+	events->use.resident_bytes += totals->resident_bytes;
+	if (events->settings.traces)
+		waits_on_totals(events->waits, totals, events->use.state_ns);
+}
+
+static void handle_held(struct events *events, const struct wire_io_held *held)
+{
+	struct stack_ref stack;
+	uint32_t thread = waits_stack_of(events->waits, held->serial, held->episode, &stack);
+
+	if (thread)
+		block_io_on_stack(events->block_io, held->ticket, thread, stack);
 }
 
 void events_handle(struct events *events, const void *event, size_t size)
 {
 	const struct wire_header *header = event;
-	struct cursor payload = cursor_over(event, size);
 
-	if (size < sizeof(*header))
+	switch (header->type) {
+	case WIRE_WAIT_END:
+		waits_on_end(events->waits, event);
+		break;
+	case WIRE_TOTALS:
+		handle_totals(events, event);
+		break;
+	case WIRE_IO_END:
+		block_io_on_end(events->block_io, event);
+		break;
+	case WIRE_IO_HELD:
+		handle_held(events, event);
+		break;
+	case WIRE_EXEC:
+		apply_changes(events, header->time_ns);
+		stacks_preload(events->stacks, &((const struct wire_exec *)event)->thread);
+		break;
+	default:
+		handle_stack(events, event, size);
+	}
+}
+
+void events_put_totals(struct events *events, uint64_t now_ns)
+{
+	chart_put(events->chart, &events->use, now_ns);
+	events->use = (struct target_use){};
+	if (!events->settings.traces)
 		return;
-	apply_changes(events, header->time_ns);
-	if (header->type == WIRE_SAMPLE && cursor_bytes(&payload, sizeof(struct wire_sample)))
-		handle_sample(events, event, payload);
+	waits_put_holders(events->waits, events->settings.tables.holders, now_ns);
+	block_io_put_totals(events->block_io, now_ns);
+}
+
+void events_end(struct events *events, uint64_t end_ns)
+{
+	events->scribe.end_ns = end_ns;
+}
+
+void events_finish(struct events *events)
+{
+	if (events->settings.traces)
+		block_io_put_in_flight(events->block_io);
 }
 
 void events_settle(struct events *events, uint64_t time_ns)
@@ -97,8 +181,11 @@ void events_free(struct events *events)
 {
 	if (!events)
 		return;
+	chart_free(events->chart);
+	block_io_free(events->block_io);
+	waits_free(events->waits);
 	stacks_free(events->stacks);
 	spaces_free(events->spaces);
-	threads_free(&events->threads);
+	scribe_release(&events->scribe);
 	free(events);
 }

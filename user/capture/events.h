@@ -3,6 +3,7 @@
 
 #include "bpf/wire.h"
 #include "capture/changes.h"
+#include "capture/tables.h"
 #include "recording/writer.h"
 
 struct event_counts {
@@ -12,7 +13,9 @@ struct event_counts {
 
 struct events_settings {
 	uint64_t period_ns; /* the CPU time that a sample stands for */
-	bool any_process;   /* the target is not a family of processes */
+	bool traces;
+	struct tables tables;
+	bool any_process; /* the target is not a family of processes */
 };
 
 struct events;
@@ -28,6 +31,15 @@ void events_expect(struct events *events, const struct wire_thread *thread);
 void events_begin(struct events *events, uint64_t start_ns);
 
 void events_handle(struct events *events, const void *event, size_t size);
+
+/* Writes the kernel's tables and a point of the timeline. Handle the threads' totals first. */
+void events_put_totals(struct events *events, uint64_t now_ns);
+
+/* Sets the moment at which the recording ends. Events from before it may still follow. */
+void events_end(struct events *events, uint64_t end_ns);
+
+/* After the last totals: writes what was left unfinished. */
+void events_finish(struct events *events);
 
 /* Says that no event from before that time is still to come, so what only they need can go. */
 void events_settle(struct events *events, uint64_t time_ns);

@@ -4,6 +4,8 @@
 #include "capture/notes.h"
 #include "symbols/kallsyms.h"
 
+#define MAX_HOOK_FRAMES 8
+
 struct frames {
 	struct writer *writer;
 	struct modules *modules;
@@ -94,14 +96,38 @@ static uint32_t kernel_caller(struct frames *frames, uint64_t address)
 	return frame;
 }
 
+static uint64_t address_at(const void *addresses, size_t index)
+{
+	uint64_t address;
+
+	memcpy(&address, (const char *)addresses + index * sizeof(address), sizeof(address));
+	return address;
+}
+
+static bool is_hook(const struct frames *frames, uint64_t address)
+{
+	const struct symbol *symbol = symtab_find(&frames->kernel_symbols, address - 1);
+	const char *name = symbol ? symtab_text(&frames->kernel_symbols, symbol->name) : "";
+
+	return text_starts(name, "bpf_trace_run") || text_starts(name, "__bpf_trace_") ||
+	       text_starts(name, "__traceiter_") || text_starts(name, "bpf_trampoline_");
+}
+
+size_t frames_in_hook(struct frames *frames, const void *addresses, size_t count)
+{
+	for (size_t i = MIN(count, MAX_HOOK_FRAMES); i; i--)
+		if (is_hook(frames, address_at(addresses, i - 1)))
+			return i;
+	return 0;
+}
+
 size_t frames_kernel(struct frames *frames, const void *addresses, size_t count, uint64_t *ids)
 {
 	if (!frames->kernel_symbols.symbols.count)
 		count = MIN(count, 1);
 	for (size_t i = 0; i < count; i++) {
-		uint64_t address;
+		uint64_t address = address_at(addresses, i);
 
-		memcpy(&address, (const char *)addresses + i * sizeof(address), sizeof(address));
 		ids[count - 1 - i] =
 			i ? kernel_caller(frames, address) : kernel_frame(frames, address);
 	}

@@ -8,6 +8,7 @@
 #include "capture/notes.h"
 
 #define DELETED_SUFFIX " (deleted)"
+#define MAX_NOTES      5
 
 struct modules {
 	struct writer *writer;
@@ -15,6 +16,7 @@ struct modules {
 	struct intern keys;       /* texts that identify a module */
 	struct map by_key;        /* a key's ID to a module's */
 	struct module *kernel;
+	unsigned unreadable;
 };
 
 struct modules *modules_new(struct writer *writer)
@@ -80,7 +82,11 @@ static struct module *define_file(struct modules *modules, const char *mapped_pa
 	if (binary)
 		return define(modules, binary_is_program(binary) ? MODULE_PROGRAM : MODULE_LIBRARY,
 			      path, binary);
-	note(modules->writer, "no names for the code in %s: %s", path, err.message);
+	if (++modules->unreadable <= MAX_NOTES)
+		note(modules->writer, "no names for the code in %s: %s", path, err.message);
+	else if (modules->unreadable == MAX_NOTES + 1)
+		note(modules->writer,
+		     "more files could not be read; their code is shown as [FILE]");
 	return define(modules, MODULE_UNKNOWN, path, NULL);
 }
 

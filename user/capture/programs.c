@@ -1,18 +1,21 @@
 #include "capture/programs.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/utsname.h>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "capture/syscall_waits.h"
 #include "ebprof.skel.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
-/* The recorder is woken early once the ring is one part in this many full. */
-#define WAKEUP_FRACTION  8
-#define MAX_ENROL_PASSES 4
+/* How many stacks of waits, or of requests, halve the chance of the next: see budget.bpf.h. */
+#define MACHINE_STACK_STEP 1024
+#define MAX_CPU_STACK_STEP 256
+#define MAX_ENROL_PASSES   4
 
 struct programs {
 	struct ebprof_bpf *bpf;
@@ -55,37 +58,85 @@ static int explain_refusal(int code, struct error *err)
 		system.release);
 }
 
-static int load(struct programs *programs, const struct target *target, size_t ring_bytes)
+static bool kernel_has(const struct btf *kernel, const struct bpf_program *program)
+{
+	const char *section = bpf_program__section_name(program);
+	AUTO_FREE char *tracepoint = alloc_printf("btf_trace_%s", path_name(section));
+
+	return !text_starts(section, "tp_btf/") ||
+	       btf__find_by_name_kind(kernel, tracepoint, BTF_KIND_TYPEDEF) > 0;
+}
+
+/* A kernel built without memory cgroups, say, has no use for their hooks either. */
+static void choose_programs(struct ebprof_bpf *bpf, bool traces)
+{
+	struct btf *kernel = traces ? btf__load_vmlinux_btf() : NULL;
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, bpf->obj)
+	{
+		bool is_basic = program == bpf->progs.on_sample ||
+				program == bpf->progs.enrol_threads ||
+				program == bpf->progs.on_fork || program == bpf->progs.on_exec ||
+				program == bpf->progs.list_totals;
+
+		bpf_program__set_autoload(program,
+					  is_basic || (kernel && kernel_has(kernel, program)));
+	}
+
+	btf__free(kernel);
+}
+
+static void configure(struct ebprof_bpf *bpf, const struct target *target,
+		      const struct programs_settings *settings)
+{
+	uint32_t cpus = (uint32_t)MAX(libbpf_num_possible_cpus(), 1);
+	struct wire_settings wire = {
+		.scope = target->scope,
+		.cgroup_hierarchy = target->cgroup.hierarchy,
+		.cgroup_id = target->cgroup.id,
+		.ring_bytes = settings->ring_bytes,
+		.period_ns = settings->period_ns,
+		.traces = settings->traces,
+		.cpu_stack_step = (uint32_t)CLAMP(
+			MACHINE_STACK_STEP / sysconf(_SC_NPROCESSORS_ONLN), 8, MAX_CPU_STACK_STEP),
+	};
+
+	syscall_waits_fill(wire.syscall_waits);
+	bpf->rodata->settings = wire;
+	bpf_map__set_max_entries(bpf->maps.ring, (uint32_t)settings->ring_bytes);
+	bpf_map__set_max_entries(bpf->maps.chosen, (uint32_t)MAX(target->tgids.count, 1));
+	bpf_map__set_max_entries(bpf->maps.cpus, cpus);
+	choose_programs(bpf, settings->traces);
+}
+
+static int load(struct programs *programs, const struct target *target,
+		const struct programs_settings *settings)
 {
 	struct ebprof_bpf *bpf = programs->bpf = ebprof_bpf__open();
 	uint8_t present = 1;
 
 	if (!bpf)
 		return -errno;
-	bpf->rodata->settings = (struct wire_settings){
-		.scope = target->scope,
-		.cgroup_hierarchy = target->cgroup.hierarchy,
-		.cgroup_id = target->cgroup.id,
-		.wakeup_bytes = ring_bytes / WAKEUP_FRACTION,
-	};
-	bpf_map__set_max_entries(bpf->maps.ring, (uint32_t)ring_bytes);
-	bpf_map__set_max_entries(bpf->maps.chosen, (uint32_t)MAX(target->tgids.count, 1));
+	configure(bpf, target, settings);
 
 	int result = ebprof_bpf__load(bpf);
 
 	for (size_t i = 0; i < target->tgids.count && !result; i++)
 		result = bpf_map_update_elem(bpf_map__fd(bpf->maps.chosen), &target->tgids.items[i],
 					     &present, BPF_ANY);
+
 	return result ?: ebprof_bpf__attach(bpf);
 }
 
-struct programs *programs_load(const struct target *target, size_t ring_bytes, struct error *err)
+struct programs *programs_load(const struct target *target,
+			       const struct programs_settings *settings, struct error *err)
 {
 	CLEANUP(programs_cleanup) struct programs *programs = alloc_zeroed(1, sizeof(*programs));
 
 	libbpf_set_print(log_libbpf);
 
-	int result = load(programs, target, ring_bytes);
+	int result = load(programs, target, settings);
 
 	return result && explain_refusal(-result, err) ? NULL : TAKE(programs);
 }
@@ -126,6 +177,44 @@ int programs_enrol(struct programs *programs,
 			added(context, &thread);
 	}
 	return 0;
+}
+
+static void run_iterator(struct bpf_link *link)
+{
+	AUTO_FCLOSE FILE *iterator = link ? open_iterator(link) : NULL;
+	char nothing;
+
+	if (iterator)
+		read_item(iterator, &nothing, sizeof(nothing));
+}
+
+void programs_list_totals(struct programs *programs)
+{
+	run_iterator(programs->bpf->links.list_totals);
+}
+
+bool programs_catch_waits(struct programs *programs, struct wire_catch order)
+{
+	programs->bpf->bss->catch_order = order;
+	run_iterator(programs->bpf->links.catch_waits);
+	return programs->bpf->bss->catch_order.room > 0;
+}
+
+void programs_set_window(struct programs *programs, struct wire_window window)
+{
+	programs->bpf->data->window = window;
+}
+
+struct tables programs_tables(const struct programs *programs)
+{
+	const struct ebprof_bpf *bpf = programs->bpf;
+
+	return (struct tables){
+		.holders = bpf_map__fd(bpf->maps.holders),
+		.disks = bpf_map__fd(bpf->maps.disks),
+		.io_sums = bpf_map__fd(bpf->maps.io_sums),
+		.in_flight = bpf_map__fd(bpf->maps.in_flight),
+	};
 }
 
 int programs_sample_fd(const struct programs *programs)

@@ -1,18 +1,36 @@
 /* The BPF programs in the kernel. They go when this object or the process does. */
 #pragma once
 
+#include "capture/tables.h"
 #include "capture/target.h"
+
+struct programs_settings {
+	size_t ring_bytes;
+	uint64_t period_ns;
+	bool traces; /* waits, block I/O and memory, besides CPU samples */
+};
 
 struct programs;
 
 /* Loads and attaches everything but the sampling program, which belongs on timers. */
-struct programs *programs_load(const struct target *target, size_t ring_bytes, struct error *err);
+struct programs *programs_load(const struct target *target,
+			       const struct programs_settings *settings, struct error *err);
 
 /* Starts following the target's threads, and calls `added` for each. */
 int programs_enrol(struct programs *programs,
 		   void (*added)(void *context, const struct wire_thread *thread), void *context,
 		   struct error *err);
 
+/* Nothing is recorded outside the window. At first it lies in the far future. */
+void programs_set_window(struct programs *programs, struct wire_window window);
+
+/* Has every thread's totals sent through the ring. */
+void programs_list_totals(struct programs *programs);
+
+/* Has the stacks of waiting threads sent. Returns false if it ran out of room before the last. */
+bool programs_catch_waits(struct programs *programs, struct wire_catch order);
+
+struct tables programs_tables(const struct programs *programs);
 int programs_sample_fd(const struct programs *programs);
 int programs_ring_fd(const struct programs *programs);
 struct wire_losses programs_losses(const struct programs *programs);

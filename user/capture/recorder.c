@@ -3,17 +3,22 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "base/version.h"
 #include "capture/programs.h"
 #include "capture/timers.h"
+#include "capture/waits.h"
 
-#define STEP_NS  (50 * NS_PER_MS)
-#define FLUSH_NS (750 * NS_PER_MS)
+#define STEP_NS (50 * NS_PER_MS)
+/* How often totals are read, the timeline gets a point, and the file is flushed. */
+#define TICK_NS (500 * NS_PER_MS)
+/* How many stacks one catch takes at most, and how many catches may be needed to get them all. */
+#define CATCH_ROOM  1000
+#define MAX_CATCHES 100
 /* An event may be this much older than one that reached the ring before it. */
 #define DISORDER_NS (250 * NS_PER_MS)
 
@@ -36,7 +41,8 @@ struct recorder {
 	struct writer *writer;
 	struct events *events;
 	uint64_t start_ns, end_ns;
-	uint64_t next_flush_ns;
+	uint64_t next_tick_ns, next_catch_ns;
+	uint64_t random;
 	uint64_t yield_ns;   /* when reading the ring must pause, even if it is not empty */
 	uint64_t handled_ns; /* how far the reading has come */
 };
@@ -65,10 +71,15 @@ struct recorder *recorder_open(struct target *target, const struct recorder_opti
 			       struct error *err)
 {
 	CLEANUP(recorder_cleanup) struct recorder *recorder = alloc_zeroed(1, sizeof(*recorder));
+	const struct programs_settings settings = {
+		.ring_bytes = ring_bytes(options->rate_hz),
+		.period_ns = NS_PER_S / options->rate_hz,
+		.traces = !options->cpu_only,
+	};
 
 	recorder->target = target;
 	recorder->options = *options;
-	recorder->programs = programs_load(target, ring_bytes(options->rate_hz), err);
+	recorder->programs = programs_load(target, &settings, err);
 	if (!recorder->programs)
 		return NULL;
 	recorder->timers =
@@ -102,14 +113,47 @@ static void put_start(struct recorder *recorder)
 		.target = recorder->target->description,
 		.unix_time_ns = clock_ns(CLOCK_REALTIME),
 		.rate_hz = recorder->options.rate_hz,
+		.is_traced = !recorder->options.cpu_only,
 	};
 	writer_put(recorder->writer, &record);
+}
+
+static void read_ring(struct recorder *recorder, uint64_t yield_ns)
+{
+	uint64_t began_ns = monotonic_ns();
+
+	recorder->yield_ns = yield_ns;
+	changes_collect(recorder->changes);
+	if (ring_buffer__consume(recorder->ring) >= 0)
+		recorder->handled_ns = MAX(recorder->handled_ns, began_ns);
+}
+
+/* So that no wait that crosses the start or the end goes without its stack. */
+static void catch_every_wait(struct recorder *recorder)
+{
+	bool is_done = recorder->options.cpu_only;
+
+	for (int i = 0; !is_done && i < MAX_CATCHES; i++) {
+		is_done = programs_catch_waits(recorder->programs,
+					       (struct wire_catch){ .room = CATCH_ROOM });
+		read_ring(recorder, monotonic_ns() + TICK_NS);
+	}
+}
+
+static void plan_catch(struct recorder *recorder, uint64_t now_ns)
+{
+	double gap_ns = random_between(&recorder->random, CATCH_MIN_GAP_NS, CATCH_MAX_GAP_NS);
+
+	recorder->next_catch_ns =
+		recorder->options.cpu_only ? UINT64_MAX : now_ns + (uint64_t)gap_ns;
 }
 
 int recorder_start(struct recorder *recorder, struct writer *writer, struct error *err)
 {
 	struct events_settings settings = {
 		.period_ns = NS_PER_S / recorder->options.rate_hz,
+		.traces = !recorder->options.cpu_only,
+		.tables = programs_tables(recorder->programs),
 		.any_process = !recorder->target->tgids.count,
 	};
 
@@ -120,10 +164,16 @@ int recorder_start(struct recorder *recorder, struct writer *writer, struct erro
 		return error_result(err);
 	put_start(recorder);
 	writer_flush(writer);
-	recorder->start_ns = monotonic_ns();
-	recorder->next_flush_ns = recorder->start_ns + FLUSH_NS;
-	events_begin(recorder->events, recorder->start_ns);
+	catch_every_wait(recorder);
 	timers_start(recorder->timers);
+	recorder->random = recorder->start_ns = monotonic_ns();
+	recorder->next_tick_ns = recorder->start_ns + TICK_NS;
+	programs_set_window(recorder->programs,
+			    (struct wire_window){ recorder->start_ns, UINT64_MAX });
+	events_begin(recorder->events, recorder->start_ns);
+	plan_catch(recorder, recorder->start_ns);
+	/* The first catch read the binaries; this one gets the waits that began meanwhile. */
+	catch_every_wait(recorder);
 	return 0;
 }
 
@@ -138,6 +188,7 @@ struct recorder_status recorder_status(const struct recorder *recorder)
 			.samples_lost = losses.samples,
 			.mappings_lost = changes_lost(recorder->changes),
 			.threads_lost = losses.threads,
+.traces_lost = losses.traces,
 		},
 	};
 
@@ -151,16 +202,6 @@ static void put_progress(struct recorder *recorder)
 
 	writer_put(recorder->writer, &(struct record){ RECORD_PROGRESS, status.elapsed_ns,
 						       .progress = status.progress });
-}
-
-static void read_ring(struct recorder *recorder, uint64_t yield_ns)
-{
-	uint64_t began_ns = monotonic_ns();
-
-	recorder->yield_ns = yield_ns;
-	changes_collect(recorder->changes);
-	if (ring_buffer__consume(recorder->ring) >= 0)
-		recorder->handled_ns = MAX(recorder->handled_ns, began_ns);
 }
 
 static void wait_for_work(struct recorder *recorder, int wake_fd, uint64_t until_ns)
@@ -179,6 +220,22 @@ static void wait_for_work(struct recorder *recorder, int wake_fd, uint64_t until
 	ppoll(sources, ARRAY_SIZE(sources), &timeout, NULL);
 }
 
+static void put_totals(struct recorder *recorder, uint64_t now_ns, uint64_t yield_ns)
+{
+	programs_list_totals(recorder->programs);
+	read_ring(recorder, yield_ns);
+	events_put_totals(recorder->events, now_ns);
+	put_progress(recorder);
+}
+
+static void tick(struct recorder *recorder, uint64_t now_ns)
+{
+	recorder->next_tick_ns += (now_ns - recorder->next_tick_ns) / TICK_NS * TICK_NS + TICK_NS;
+	put_totals(recorder, now_ns, now_ns + STEP_NS);
+	writer_flush(recorder->writer);
+	events_settle(recorder->events, MAX(recorder->handled_ns, DISORDER_NS) - DISORDER_NS);
+}
+
 const char *recorder_step(struct recorder *recorder, int wake_fd)
 {
 	uint64_t duration_ns = recorder->options.duration_ns;
@@ -186,31 +243,43 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 	uint64_t shuffle_ns = timers_shuffle(recorder->timers, monotonic_ns());
 	struct error ignored;
 
-	wait_for_work(recorder, wake_fd, MIN(deadline_ns, shuffle_ns));
+	wait_for_work(recorder, wake_fd,
+		      MIN(MIN(deadline_ns, shuffle_ns),
+			  MIN(recorder->next_tick_ns, recorder->next_catch_ns)));
+
+	uint64_t now_ns = monotonic_ns();
+
 	if (target_is_gone(recorder->target))
 		return "the target exited";
-	if (monotonic_ns() >= deadline_ns)
+	if (now_ns >= deadline_ns)
 		return "the time was up";
-	read_ring(recorder, monotonic_ns() + STEP_NS);
-	if (monotonic_ns() >= recorder->next_flush_ns) {
-		recorder->next_flush_ns = monotonic_ns() + FLUSH_NS;
-		put_progress(recorder);
-		writer_flush(recorder->writer);
-		events_settle(recorder->events,
-			      MAX(recorder->handled_ns, DISORDER_NS) - DISORDER_NS);
-		/* With a duration the user may be waiting for the next job to enter the cgroup. */
-		if (!duration_ns && target_has_emptied(recorder->target))
-			return "the target exited";
+	if (now_ns >= recorder->next_catch_ns) {
+		programs_catch_waits(recorder->programs,
+				     (struct wire_catch){ CATCH_MIN_AGE_NS, CATCH_ROOM });
+		plan_catch(recorder, now_ns);
 	}
+	if (now_ns < recorder->next_tick_ns) {
+		read_ring(recorder, now_ns + STEP_NS);
+		return NULL;
+	}
+	tick(recorder, now_ns);
+	/* With a duration the user may be waiting for the next job to enter the cgroup. */
+	if (!duration_ns && target_has_emptied(recorder->target))
+		return "the target exited";
 	return writer_check(recorder->writer, &ignored) ? "a write failed" : NULL;
 }
 
 void recorder_finish(struct recorder *recorder, const char *reason)
 {
-	timers_stop(recorder->timers);
+	catch_every_wait(recorder);
 	recorder->end_ns = monotonic_ns();
+	programs_set_window(recorder->programs,
+			    (struct wire_window){ recorder->start_ns, recorder->end_ns });
+	events_end(recorder->events, recorder->end_ns);
+	timers_stop(recorder->timers);
 	read_ring(recorder, UINT64_MAX);
-	put_progress(recorder);
+	put_totals(recorder, recorder->end_ns, UINT64_MAX);
+	events_finish(recorder->events);
 	writer_put(recorder->writer,
 		   &(struct record){ RECORD_END, recorder->end_ns - recorder->start_ns,
 				     .end = { reason } });

@@ -6,6 +6,7 @@
 
 struct recorder_options {
 	uint32_t rate_hz;
+	bool cpu_only;
 	uint64_t duration_ns; /* 0 for no limit */
 	const char *node;     /* NULL for the host name */
 };

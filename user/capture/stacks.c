@@ -34,6 +34,30 @@ struct stacks *stacks_new(struct writer *writer, struct spaces *spaces)
 	return stacks;
 }
 
+static struct process_view view_of(struct stacks *stacks, const struct wire_thread *thread)
+{
+	pid_t tid = (pid_t)thread->tid;
+
+	return (struct process_view){ stacks->modules,
+				      spaces_get(stacks->spaces, (pid_t)thread->tgid, tid), tid };
+}
+
+static struct module *module_of(const struct process_view *view, struct mapping *mapping)
+{
+	if (!mapping->module)
+		mapping->module =
+			modules_find(view->modules, view->space, view->tid, &mapping->code);
+	return mapping->module;
+}
+
+void stacks_preload(struct stacks *stacks, const struct wire_thread *thread)
+{
+	struct process_view view = view_of(stacks, thread);
+
+	vec_each (mapping, &view.space->mappings)
+		module_of(&view, mapping);
+}
+
 static bool locate(void *context, uint64_t address, struct code *code)
 {
 	struct process_view *view = context;
@@ -41,11 +65,8 @@ static bool locate(void *context, uint64_t address, struct code *code)
 
 	if (!mapping)
 		return false;
-	if (!mapping->module)
-		mapping->module =
-			modules_find(view->modules, view->space, view->tid, &mapping->code);
 
-	struct module *module = mapping->module;
+	struct module *module = module_of(view, mapping);
 	/* The vDSO is no file, and the kernel reports its address as its offset. */
 	uint64_t offset =
 		address - mapping->code.start + (mapping->code.inode ? mapping->code.offset : 0);
@@ -67,11 +88,7 @@ static enum stack_cut unwind_user(struct stacks *stacks, const struct wire_threa
 		[UNWIND_NO_MAPPING] = CUT_NO_MAPPING,
 		[UNWIND_UNREADABLE] = CUT_UNREADABLE,
 	};
-	struct process_view view = {
-		.modules = stacks->modules,
-		.space = spaces_get(stacks->spaces, (pid_t)thread->tgid, (pid_t)thread->tid),
-		.tid = (pid_t)thread->tid,
-	};
+	struct process_view view = view_of(stacks, thread);
 	struct registers regs = { .known = ALL_REGS };
 
 	memcpy(regs.values, wire->registers, sizeof(regs.values));
@@ -106,9 +123,10 @@ static uint32_t define(struct stacks *stacks, const uint64_t *frames, size_t cou
 	return id;
 }
 
-struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_thread *thread,
-				const struct wire_stack *wire, struct cursor payload)
+struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_event *event,
+				struct cursor payload)
 {
+	const struct wire_stack *wire = &event->stack;
 	struct stack_copy copy = {
 		.base = wire->base,
 		.capped = wire->flags & STACK_CAPPED,
@@ -123,18 +141,24 @@ struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_thread 
 						     wire->part_bytes[i] };
 
 	size_t kernel_count = MIN(wire->kernel_frames, WIRE_MAX_KERNEL_FRAMES);
-	const void *kernel = cursor_bytes(&payload, kernel_count * sizeof(uint64_t));
+	const uint8_t *kernel = cursor_bytes(&payload, kernel_count * sizeof(uint64_t));
 
 	if (payload.failed)
 		return (struct stack_ref){ 0, CUT_UNREADABLE };
 	if (wire->flags & STACK_HAS_USER) {
-		cut = unwind_user(stacks, thread, wire, &copy);
+		cut = unwind_user(stacks, &event->thread, wire, &copy);
 		for (size_t i = stacks->chain.count; i--;)
 			stacks->frame_ids[count++] =
 				frames_user(stacks->frames, stacks->chain.frames[i].module,
 					    stacks->chain.frames[i].address);
 	}
-	count += frames_kernel(stacks->frames, kernel, kernel_count, stacks->frame_ids + count);
+
+	size_t own = event->header.type == WIRE_SAMPLE
+			     ? 0
+			     : frames_in_hook(stacks->frames, kernel, kernel_count);
+
+	count += frames_kernel(stacks->frames, kernel + own * sizeof(uint64_t), kernel_count - own,
+			       stacks->frame_ids + count);
 	return (struct stack_ref){ define(stacks, stacks->frame_ids, count), cut };
 }
 

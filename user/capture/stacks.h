@@ -15,8 +15,12 @@ struct stacks;
 
 struct stacks *stacks_new(struct writer *writer, struct spaces *spaces);
 
-/* `payload` is what follows the wire stack in its event. Defines what the recording lacks. */
-struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_thread *thread,
-				const struct wire_stack *wire, struct cursor payload);
+/* Reads the files that the thread's process has mapped now, without waiting for a sample in them.
+ */
+void stacks_preload(struct stacks *stacks, const struct wire_thread *thread);
+
+/* `payload` is what follows the event in the ring. Defines what the recording lacks. */
+struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_event *event,
+				struct cursor payload);
 
 void stacks_free(struct stacks *stacks);

@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 
-#define TIMERS_MAX_RATE_HZ 20000
+#define TIMERS_MAX_RATE_HZ 10000
 
 struct timers;
 

@@ -11,6 +11,7 @@
 /* Each takes the arguments from the command's name on, and returns the exit status. */
 int record_main(int argc, char **argv);
 int report_main(int argc, char **argv);
+int timeline_main(int argc, char **argv);
 
 /* messages.c: everything goes to standard error, made printable. */
 

@@ -9,6 +9,7 @@ static const struct command_row {
 } commands[] = {
 	{ "record", record_main, "Record a process, a command, a cgroup or the whole machine" },
 	{ "report", report_main, "Print the profile of a recording" },
+	{ "timeline", timeline_main, "Show the target, CPUs, disks, network and GPUs over time" },
 };
 
 static void print_usage(FILE *out)

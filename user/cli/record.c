@@ -103,6 +103,7 @@ static struct file_owner invoking_user(void)
 static int start(struct run *run, struct error *err)
 {
 	const struct record_arguments *args = &run->args;
+	CLEANUP(creation_release) struct creation creation = {};
 
 	if (take_signals(run, err) ||
 	    (args->command &&
@@ -113,15 +114,17 @@ static int start(struct run *run, struct error *err)
 		return error_result(err);
 	run->recorder = recorder_open(&run->target, &args->recorder, err);
 
-	int fd = run->recorder ? recording_create(args->output, invoking_user(), err) : -1;
+	int fd = run->recorder ? recording_create(&creation, args->output, invoking_user(), err)
+			       : -1;
 
 	run->writer = fd >= 0 ? writer_new(fd, args->output, err) : NULL;
-	if (!run->writer || recorder_start(run->recorder, run->writer, err))
+	if (!run->writer || recorder_start(run->recorder, run->writer, err) ||
+	    (args->command && command_start(&run->command, err)) ||
+	    recording_commit(&creation, err))
 		return error_result(err);
-	if (args->command)
-		return command_start(&run->command, err);
-	say("recording %s at %u Hz; Ctrl-C ends it", run->target.description,
-	    args->recorder.rate_hz);
+	if (!args->command)
+		say("recording %s at %u Hz; Ctrl-C ends it", run->target.description,
+		    args->recorder.rate_hz);
 	return 0;
 }
 
@@ -215,17 +218,17 @@ int record_main(int argc, char **argv)
 
 	record_parse(argc, argv, &run.args);
 
-	bool started = !start(&run, &err);
-
-	if (!started || finish(&run, keep_recording(&run), &err))
+	if (start(&run, &err) || finish(&run, keep_recording(&run), &err))
 		status = say_error(&err);
+
+	bool was_run = run.command.channel < 0;
 	recorder_free(run.recorder);
 	writer_free(run.writer);
 	command_release(&run.command);
 	if (run.args.command) {
 		int own_status = await_command(&run);
 
-		status = started && status ? COMMAND_NOT_STARTED : own_status;
+		status = status && was_run ? COMMAND_NOT_STARTED : own_status;
 	}
 	target_release(&run.target);
 	vec_free(&run.args.pids);

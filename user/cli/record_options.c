@@ -12,6 +12,7 @@ enum {
 	OPTION_CGROUP,
 	OPTION_USER,
 	OPTION_NODE,
+	OPTION_CPU_ONLY,
 };
 
 /* clang-format off */
@@ -25,6 +26,7 @@ static const struct argp_option options[] = {
 	{ "duration", 'd', "SECONDS", 0, "Stop recording after 30, 0.5, 30s or 2m; a command runs on", 0 },
 	{ "frequency", 'F', "HZ", 0, "Samples for each second of CPU time (99; for a command, 999)", 0 },
 	{ "output", 'o', "FILE", 0, "Write FILE (" DEFAULT_RECORDING "); an earlier one becomes FILE.old", 0 },
+	{ "cpu-only", OPTION_CPU_ONLY, NULL, 0, "Take CPU samples, and do not trace waits, block I/O or memory", 0 },
 	{ "user", OPTION_USER, "NAME", 0, "Run the command as that user", 0 },
 	{ "node", OPTION_NODE, "NAME", 0, "Call this machine NAME in the recording (its host name)", 0 },
 	{},
@@ -108,6 +110,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case OPTION_USER:
 		args->user = text;
+		break;
+	case OPTION_CPU_ONLY:
+		args->recorder.cpu_only = true;
 		break;
 	case OPTION_NODE:
 		args->recorder.node = text;

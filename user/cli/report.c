@@ -8,6 +8,7 @@
 
 enum {
 	OPTION_FORMAT = 256,
+	OPTION_VIEW,
 	OPTION_THREAD,
 	OPTION_FROM,
 	OPTION_TO,
@@ -18,6 +19,7 @@ enum {
 /* clang-format off */
 static const struct argp_option options[] = {
 	{ NULL, 0, NULL, 0, "What to count:", 1 },
+	{ "view", OPTION_VIEW, "VIEW", 0, "cpu (the default), wall, wait, io or memory", 0 },
 	{ "thread", OPTION_THREAD, "NAME|TID", 0, "Only the threads of that name or ID", 0 },
 	{ "from", OPTION_FROM, "SECONDS", 0, "Only from that time in the recording", 0 },
 	{ "to", OPTION_TO, "SECONDS", 0, "Only up to that time", 0 },
@@ -41,6 +43,7 @@ static const char help[] =
 	" unless named). Several are summed by time.\v"
 	"Examples:\n"
 	"  ebprof report -b -p                  just the flat profile\n"
+	"  ebprof report --view wait            what is it waiting for?\n"
 	"  ebprof report --only-mine            which of my functions is the cause?\n"
 	"  ebprof report --from 10 --to 12      what happened in those two seconds?\n"
 	"  ebprof report --format folded        input for flame-graph tools";
@@ -65,8 +68,14 @@ static void choose_table(struct table_choice *choice, bool *asked, bool include,
 		choice->hidden = true;
 }
 
+static bool is_table_flag(const char *word)
+{
+	return strlen(word) == 2 && word[0] == '-' && strchr("pPqQ", word[1]);
+}
+
 static void finish_arguments(struct arguments *args, const struct argp_state *state)
 {
+	args->profile.all_labels = args->format->is_stacks;
 	if (!args->paths.count)
 		vec_push(&args->paths, DEFAULT_RECORDING);
 	if (args->flat_asked || args->graph_asked) {
@@ -82,6 +91,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	struct arguments *args = state->input;
 
 	switch (key) {
+	case OPTION_VIEW:
+		args->profile.view =
+			(enum view_id)((const struct view *)parse_choice(state, "--view", text,
+									 views, sizeof(*views)) -
+				       views);
+		break;
 	case OPTION_THREAD:
 		args->profile.thread = text;
 		break;
@@ -118,6 +133,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		choose_table(&args->render.graph, &args->graph_asked, key == 'q', text);
 		break;
 	case ARGP_KEY_ARG:
+		if (is_table_flag(state->argv[state->next - 2]) && !strpbrk(text, "./") &&
+		    access(text, F_OK))
+			usage_error(
+				state,
+				"there is no file '%s'; for a function, leave out the space, as gprof does: %s%s",
+				text, state->argv[state->next - 2], text);
 		vec_push(&args->paths, text);
 		break;
 	case ARGP_KEY_END:

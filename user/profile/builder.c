@@ -26,17 +26,16 @@ const char *builder_text(struct builder *builder, const char *text)
 	return intern_text(&builder->profile->texts, printable);
 }
 
-/* Functions are the same if their symbol, module and file are: so builds and machines add up. */
+/* Functions are the same if their name, module and file are: so builds and machines add up. */
 static uint32_t add_function(struct builder *builder, struct function function)
 {
-	const uintptr_t key[] = { (uintptr_t)function.symbol, (uintptr_t)function.module,
-				  (uintptr_t)function.file, function.kind };
-	bool added;
-	uint32_t id = intern_add(&builder->function_keys, key, sizeof(key), &added);
+	struct function *row = intern_row(&builder->function_keys, &builder->profile->functions,
+					  (uintptr_t)function.name, (uintptr_t)function.module,
+					  (uintptr_t)function.file, function.kind);
 
-	if (added)
-		vec_push(&builder->profile->functions, function);
-	return id - 1;
+	if (!row->name)
+		*row = function;
+	return (uint32_t)(row - builder->profile->functions.items);
 }
 
 static uint32_t add_label(struct builder *builder, enum function_kind kind, const char *label)
@@ -117,6 +116,28 @@ static uint32_t under_marker(struct builder *builder, uint32_t node, const char 
 	return child_of(builder, node, add_label(builder, FUNCTION_MARKER, marker));
 }
 
+static uint32_t place_tally(struct builder *builder, struct translation *translation,
+			    const struct tally *tally)
+{
+	const struct profile_options *options = builder->options;
+	uint32_t root = child_of(builder, 0, add_label(builder, FUNCTION_PROCESS, tally->process));
+
+	if (tally->is_truncated)
+		root = under_marker(builder, root, "[truncated]");
+	if (tally->prefix)
+		root = under_marker(builder, root, tally->prefix);
+
+	uint32_t node = place_stack(builder, translation, root, tally->stack);
+
+	if (node == root && !tally->is_truncated)
+		node = under_marker(builder, root, tally->stack ? "[system]" : "[unsampled]");
+	/* --only-mine is asked for to see the user's own functions with the time as theirs. */
+	if (tally->suffix &&
+	    (options->all_labels || !(tally->suffix_is_minor || options->only_mine)))
+		node = under_marker(builder, node, tally->suffix);
+	return node;
+}
+
 void builder_add(struct builder *builder, const struct catalog *catalog,
 		 const struct tally *tallies, size_t count)
 {
@@ -127,17 +148,10 @@ void builder_add(struct builder *builder, const struct catalog *catalog,
 	};
 
 	for (size_t i = 0; i < count; i++) {
-		const struct tally *tally = &tallies[i];
-		uint32_t process =
-			child_of(builder, 0, add_label(builder, FUNCTION_PROCESS, tally->process));
-		uint32_t root = tally->is_truncated ? under_marker(builder, process, "[truncated]")
-						    : process;
-		uint32_t leaf = place_stack(builder, &translation, root, tally->stack);
 
-		if (leaf == process)
-			leaf = under_marker(builder, process,
-					    tally->stack ? "[system]" : "[unknown]");
-		builder->profile->nodes.items[leaf].self += tally->weight;
+		uint32_t leaf = place_tally(builder, &translation, &tallies[i]);
+
+		builder->profile->nodes.items[leaf].self += tallies[i].weight;
 	}
 	free(translation.functions);
 	free(translation.stacks);

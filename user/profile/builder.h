@@ -14,7 +14,9 @@ struct builder {
 /* The weight that one recording gives to one of its stacks. */
 struct tally {
 	const char *process;
-	uint32_t stack;
+	const char *prefix, *suffix; /* labels before and after the frames, or NULL */
+	bool suffix_is_minor;        /* it is left out unless all labels are asked for */
+	uint32_t stack;              /* 0 if none was taken */
 	bool is_truncated;
 	uint64_t weight;
 };

@@ -9,6 +9,8 @@ struct catalog *catalog_new(void)
 	vec_push(&catalog->frames, {});
 	vec_push(&catalog->stacks, {});
 	vec_push(&catalog->threads, { .process_name = "[unknown]", .name = "[unknown]" });
+	vec_push(&catalog->disks, { .name = "[unknown]" });
+	vec_push(&catalog->series, { "" });
 	return catalog;
 }
 
@@ -70,6 +72,15 @@ static void add_thread(struct catalog *catalog, const struct record_thread *thre
 		 intern_text(&catalog->texts, thread->name) });
 }
 
+static void add_disk(struct catalog *catalog, const struct record_disk *record)
+{
+	struct catalog_disk disk = { .name = intern_text(&catalog->texts, record->name) };
+
+	vec_each (member, &record->members)
+		vec_push(&disk.members, *member);
+	define(catalog, disks, RECORD_DISK, record->id, disk);
+}
+
 void catalog_add(struct catalog *catalog, const struct record *record)
 {
 	if (record->type == RECORD_MODULE)
@@ -82,6 +93,11 @@ void catalog_add(struct catalog *catalog, const struct record *record)
 		add_stacks(catalog, &record->stack);
 	else if (record->type == RECORD_THREAD)
 		add_thread(catalog, &record->thread);
+	else if (record->type == RECORD_DISK)
+		add_disk(catalog, &record->disk);
+	else if (record->type == RECORD_SERIES)
+		define(catalog, series, RECORD_SERIES, record->series.id,
+		       { intern_text(&catalog->texts, record->series.name) });
 }
 
 void catalog_free(struct catalog *catalog)
@@ -93,6 +109,10 @@ void catalog_free(struct catalog *catalog)
 	vec_free(&catalog->frames);
 	vec_free(&catalog->stacks);
 	vec_free(&catalog->threads);
+	vec_each (disk, &catalog->disks)
+		vec_free(&disk->members);
+	vec_free(&catalog->disks);
+	vec_free(&catalog->series);
 	for (size_t i = 0; i < ARRAY_SIZE(catalog->indexes); i++)
 		map_free(&catalog->indexes[i]);
 	intern_free(&catalog->texts);

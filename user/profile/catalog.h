@@ -35,12 +35,23 @@ struct catalog_thread {
 	const char *process_name, *name;
 };
 
+struct catalog_disk {
+	const char *name;
+	VEC(uint64_t) members; /* IDs */
+};
+
+struct catalog_series {
+	const char *name;
+};
+
 struct catalog {
 	VEC(struct catalog_module) modules;
 	VEC(struct catalog_function) functions;
 	VEC(struct catalog_frame) frames;
 	VEC(struct catalog_stack) stacks;
 	VEC(struct catalog_thread) threads;
+	VEC(struct catalog_disk) disks;
+	VEC(struct catalog_series) series;
 	struct map indexes[RECORD_TYPE_LIMIT];
 	struct intern texts;
 };
@@ -55,3 +66,14 @@ uint32_t catalog_index(const struct catalog *catalog, enum record_type type, uin
 
 void catalog_free(struct catalog *catalog);
 DEFINE_CLEANUP(catalog)
+
+static inline const struct catalog_thread *catalog_thread(const struct catalog *catalog,
+							  uint64_t id)
+{
+	return &catalog->threads.items[catalog_index(catalog, RECORD_THREAD, id)];
+}
+
+static inline const struct catalog_disk *catalog_disk(const struct catalog *catalog, uint64_t id)
+{
+	return &catalog->disks.items[catalog_index(catalog, RECORD_DISK, id)];
+}

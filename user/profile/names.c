@@ -58,16 +58,25 @@ char *name_demangled(const char *symbol)
 	return (char *)demangling.text.items;
 }
 
+bool module_is_runtime(const struct catalog_module *module)
+{
+	/* By name, since a package manager may have put them anywhere. */
+	static const char *const runtimes[] = {
+		"ld-linux",      "ld-musl",     "libc.so",      "libm.so",
+		"libpthread.so", "libgcc_s.so", "libstdc++.so", "libc++.so",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++)
+		if (text_starts(path_name(module->path), runtimes[i]))
+			return true;
+	return module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO;
+}
+
 bool module_is_system(const struct catalog_module *module)
 {
 	static const char *const folders[] = {
 		"/lib/",       "/lib32/",     "/lib64/",       "/usr/lib/",
 		"/usr/lib32/", "/usr/lib64/", "/usr/libexec/",
-	};
-	/* The language runtimes, wherever a package manager has put them. */
-	static const char *const runtimes[] = {
-		"ld-linux",      "ld-musl",     "libc.so",      "libm.so",
-		"libpthread.so", "libgcc_s.so", "libstdc++.so", "libc++.so",
 	};
 
 	if (module->kind == MODULE_PROGRAM)
@@ -75,8 +84,12 @@ bool module_is_system(const struct catalog_module *module)
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
 		if (text_starts(module->path, folders[i]))
 			return true;
-	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++)
-		if (text_starts(path_name(module->path), runtimes[i]))
-			return true;
-	return module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO;
+	return module_is_runtime(module);
+}
+
+const char *cause_process(const struct catalog *catalog, const struct record_cause *cause)
+{
+	const char *name = catalog_thread(catalog, cause->thread)->process_name;
+
+	return *name ? name : "[unknown]";
 }

@@ -12,3 +12,10 @@ char *name_demangled(const char *symbol);
 
 /* Whether the module is the kernel or a library of the system's. A program is always the user's. */
 bool module_is_system(const struct catalog_module *module);
+
+/* Whether it is the kernel or a C or C++ runtime, which only ever act on another module's behalf.
+ */
+bool module_is_runtime(const struct catalog_module *module);
+
+/* The name of the process that block I/O is charged to. */
+const char *cause_process(const struct catalog *catalog, const struct record_cause *cause);

@@ -1,7 +1,5 @@
 #include "profile/profile.h"
 
-#include <string.h>
-
 void profile_free(struct profile *profile)
 {
 	if (!profile)
@@ -11,6 +9,7 @@ void profile_free(struct profile *profile)
 	vec_free(&profile->sources);
 	vec_free(&profile->notes);
 	vec_free(&profile->damage);
+	accounts_release(&profile->accounts);
 	intern_free(&profile->texts);
 	free(profile);
 }

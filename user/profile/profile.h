@@ -6,7 +6,8 @@
 
 #include "base/error.h"
 #include "base/intern.h"
-#include "recording/records.h"
+#include "profile/accounts.h"
+#include "profile/view.h"
 
 enum function_kind {
 	FUNCTION_USER,
@@ -31,7 +32,7 @@ struct function {
 struct node {
 	uint32_t parent, function;
 	uint32_t first_child, next_sibling; /* 0 if none */
-	uint64_t self, total;               /* nanoseconds */
+	uint64_t self, total;               /* nanoseconds or bytes, as the view has it */
 };
 
 /* One of the recordings in a profile. */
@@ -47,6 +48,7 @@ struct text_list {
 };
 
 struct profile {
+	enum view_id view;
 	VEC(struct function) functions;
 	VEC(struct node) nodes;
 	VEC(struct source) sources;
@@ -55,18 +57,23 @@ struct profile {
 	bool is_filtered;        /* by thread or by time */
 	uint64_t duration_ns;
 	uint64_t samples_kept, samples_lost, samples_truncated;
-	uint64_t sample_weight; /* what one sample stands for, at the highest of the rates */
+	uint64_t sample_weight; /* of a CPU sample at the highest rate; in other views, a handy unit
+				 */
 	uint64_t cuts[CUT_COUNT];
-	uint64_t mappings_lost, threads_lost;
+	uint64_t mappings_lost, threads_lost, traces_lost;
+	struct accounts accounts;
 	struct intern texts;
 };
 
 struct profile_options {
+	enum view_id view;
 	const char *thread; /* a name or a TID; NULL for all */
 	uint64_t from_ns;
 	uint64_t to_ns; /* 0 for the end */
 	bool only_mine;
 	bool no_demangle;
+	bool all_labels; /* every stack ends in its state or kind, even where a table has no use for
+			    it */
 };
 
 /* Sums the recordings by time. Fails if one cannot be read, or the options select nothing of any.
@@ -82,12 +89,15 @@ static inline uint64_t profile_total(const struct profile *profile)
 	return profile->nodes.items[0].total;
 }
 
-/* A weight as a whole number of samples, for the formats that want one. Never 0. */
+/* A weight as a whole number of units, for the formats that want one. Never 0. */
+static inline uint64_t whole_units(uint64_t weight, uint64_t unit)
+{
+	return MAX(weight / unit + (weight % unit > unit / 2), 1);
+}
+
 static inline uint64_t profile_count(const struct profile *profile, uint64_t weight)
 {
-	uint64_t unit = MAX(profile->sample_weight, 1);
-
-	return MAX(weight / unit + (weight % unit > unit / 2), 1);
+	return whole_units(weight, profile->sample_weight);
 }
 
 static inline const struct function *node_function(const struct profile *profile, uint32_t node)

@@ -30,11 +30,21 @@ uint64_t selected_ns(const struct profile_options *options, uint64_t begin_ns, u
 	return end_ns > begin_ns ? end_ns - begin_ns : 0;
 }
 
+double selected_share(const struct profile_options *options, uint64_t end_ns, uint64_t span_ns)
+{
+	span_ns = MIN(span_ns, end_ns);
+	if (!span_ns)
+		return selects_time(options, end_ns);
+	return (double)selected_ns(options, end_ns - span_ns, end_ns) / (double)span_ns;
+}
+
 void selection_note(struct selection_check *check, const struct profile_options *options,
 		    const struct catalog *catalog, uint64_t duration_ns)
 {
 	check->longest_ns = MAX(check->longest_ns, duration_ns);
 	for (size_t i = 1; i < catalog->threads.count; i++) {
+		if (!catalog->threads.items[i].tid) /* a process that only caused I/O */
+			continue;
 		check->thread_found |= selects_thread(options, &catalog->threads.items[i]);
 		if (check->thread_names.members.count <= MAX_NAMES_SUGGESTED)
 			intern_text(&check->thread_names, catalog->threads.items[i].name);

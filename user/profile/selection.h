@@ -10,6 +10,14 @@ bool selects_time(const struct profile_options *options, uint64_t time_ns);
 /* How much of the time from begin_ns to end_ns is selected. */
 uint64_t selected_ns(const struct profile_options *options, uint64_t begin_ns, uint64_t end_ns);
 
+/* What part, from 0 to 1, of the span that ends at end_ns is selected. */
+double selected_share(const struct profile_options *options, uint64_t end_ns, uint64_t span_ns);
+
+static inline uint64_t scaled(uint64_t value, double factor)
+{
+	return factor == 1 ? value : (uint64_t)MIN((double)value * factor, 0x1p63);
+}
+
 /* What the recordings hold, to explain a selection that matches nothing. Zero it to begin. */
 struct selection_check {
 	bool thread_found;

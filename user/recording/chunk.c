@@ -1,7 +1,6 @@
 #include "recording/chunk.h"
 
 #include <errno.h>
-#include <string.h>
 #include <zlib.h>
 
 static const uint8_t sync_marker[] = { 0xeb, 0x9f, 0xc4, 0x1d };

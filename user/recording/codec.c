@@ -1,7 +1,5 @@
 #include "recording/codec.h"
 
-#include <string.h>
-
 enum field_kind {
 	FIELD_END,
 	FIELD_NUMBER,
@@ -24,14 +22,17 @@ struct layout {
 	_Generic(((struct record *)0)->member, \
 		 uint64_t: FIELD_NUMBER, const char *: FIELD_TEXT, struct number_list: FIELD_LIST), \
 	offsetof(struct record, member) }
+#define CAUSE(owner) FIELD(owner.cause.thread), FIELD(owner.cause.disk), \
+	FIELD(owner.cause.operation), FIELD(owner.cause.flags)
 
 static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 	[RECORD_START] = { CHUNK_DEFINITIONS, {
 		FIELD(start.recorder), FIELD(start.node), FIELD(start.target),
-		FIELD(start.unix_time_ns), FIELD(start.rate_hz) } },
+		FIELD(start.unix_time_ns), FIELD(start.rate_hz), FIELD(start.is_traced) } },
 	[RECORD_PROGRESS] = { CHUNK_EVENTS, {
 		FIELD(progress.samples_kept), FIELD(progress.samples_lost),
-		FIELD(progress.mappings_lost), FIELD(progress.threads_lost) } },
+		FIELD(progress.mappings_lost), FIELD(progress.threads_lost),
+		FIELD(progress.traces_lost) } },
 	[RECORD_END] = { CHUNK_END, { FIELD(end.reason) } },
 	[RECORD_NOTE] = { CHUNK_DEFINITIONS, { FIELD(note.text) } },
 	[RECORD_MODULE] = { CHUNK_DEFINITIONS, {
@@ -48,7 +49,38 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 		FIELD(thread.process_name), FIELD(thread.name) } },
 	[RECORD_SAMPLE] = { CHUNK_EVENTS, {
 		FIELD(sample.thread), FIELD(sample.stack), FIELD(sample.cut), FIELD(sample.cpu),
-		FIELD(sample.weight_ns) } },
+		FIELD(sample.weight_ns), FIELD(sample.state) } },
+	[RECORD_STATES] = { CHUNK_EVENTS, {
+		FIELD(states.thread), FIELD(states.span_ns), FIELD(states.state_ns) } },
+	[RECORD_WAIT] = { CHUNK_EVENTS, {
+		FIELD(wait.thread), FIELD(wait.stack), FIELD(wait.cut), FIELD(wait.state),
+		FIELD(wait.duration_ns), FIELD(wait.others_ns) } },
+	[RECORD_HOLDER] = { CHUNK_EVENTS, {
+		FIELD(holder.tgid), FIELD(holder.name), FIELD(holder.is_own),
+		FIELD(holder.held_ns) } },
+	[RECORD_DISK] = { CHUNK_DEFINITIONS, {
+		FIELD(disk.id), FIELD(disk.name), FIELD(disk.members) } },
+	[RECORD_DISK_USE] = { CHUNK_EVENTS, {
+		FIELD(disk_use.disk), FIELD(disk_use.requests), FIELD(disk_use.bytes),
+		FIELD(disk_use.errors), FIELD(disk_use.queue_ns), FIELD(disk_use.device_ns),
+		FIELD(disk_use.limited), FIELD(disk_use.limited_ns), FIELD(disk_use.queue_buckets),
+		FIELD(disk_use.device_buckets) } },
+	[RECORD_IO_SUM] = { CHUNK_EVENTS, {
+		CAUSE(io_sum), FIELD(io_sum.requests), FIELD(io_sum.bytes),
+		FIELD(io_sum.time_ns) } },
+	[RECORD_IO] = { CHUNK_EVENTS, {
+		CAUSE(io), FIELD(io.stack), FIELD(io.cut), FIELD(io.duration_ns),
+		FIELD(io.others_ns) } },
+	[RECORD_IN_FLIGHT] = { CHUNK_EVENTS, {
+		CAUSE(in_flight), FIELD(in_flight.stage), FIELD(in_flight.count),
+		FIELD(in_flight.bytes), FIELD(in_flight.age_ns) } },
+	[RECORD_GROWTH] = { CHUNK_EVENTS, {
+		FIELD(growth.thread), FIELD(growth.stack), FIELD(growth.cut), FIELD(growth.kind),
+		FIELD(growth.bytes) } },
+	[RECORD_SERIES] = { CHUNK_DEFINITIONS, {
+		FIELD(series.id), FIELD(series.name), FIELD(series.unit) } },
+	[RECORD_READINGS] = { CHUNK_EVENTS, {
+		FIELD(readings.span_ns), FIELD(readings.series), FIELD(readings.thousandths) } },
 };
 /* clang-format on */
 

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -75,63 +77,95 @@ static bool still_named(int fd, int folder, const char *name)
 	       opened.st_ino == named.st_ino;
 }
 
-static int keep_as_old(int folder, const char *name, const char *path, struct error *err)
-{
-	AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	AUTO_FREE char *old_name = alloc_printf("%s.old", name);
-
-	if (fd < 0)
-		return cannot_create(path, err);
-	if (is_locked(fd) || !still_named(fd, folder, name))
-		return in_use(path, err);
-	if (renameat(folder, name, folder, old_name))
-		return fail(err, errno,
-			    "cannot keep the earlier %s as %s.old: %m. Choose another file with -o",
-			    path, path);
-	return 0;
-}
-
 static bool is_null_device(const struct stat *status)
 {
 	return S_ISCHR(status->st_mode) && status->st_rdev == makedev(1, 3);
 }
 
-int recording_create(const char *path, struct file_owner owner, struct error *err)
+/* Locks the file that has the name now, and picks another name to write under until it can go. */
+static int hold_earlier(struct creation *creation, const struct stat *status, struct error *err)
+{
+	const char *path = creation->path, *name = path_name(path);
+
+	if (S_ISLNK(status->st_mode))
+		return fail(
+			err, ELOOP,
+			"will not write through %s: it is a symbolic link. Remove it, or choose another file with -o",
+			path);
+	if (!S_ISREG(status->st_mode))
+		return fail(err, EINVAL,
+			    "cannot record into %s: it is not a regular file. Name a file with -o",
+			    path);
+	creation->earlier =
+		openat(creation->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (creation->earlier < 0)
+		return cannot_create(path, err);
+	if (is_locked(creation->earlier) || !still_named(creation->earlier, creation->folder, name))
+		return in_use(path, err);
+	return 0;
+}
+
+int recording_create(struct creation *creation, const char *path, struct file_owner owner,
+		     struct error *err)
 {
 	const char *name = path_name(path);
 	AUTO_FREE char *folder_path = alloc_printf("%.*s", (int)(name - path), path);
-	AUTO_CLOSE int folder = open_folder(AT_FDCWD, folder_path, owner.uid, 0, path, err);
 	struct stat status;
 
-	if (folder < 0)
-		return folder;
-	if (!fstatat(folder, *name ? name : ".", &status, AT_SYMLINK_NOFOLLOW)) {
-		if (is_null_device(&status)) {
-			int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	*creation = (struct creation){ path,
+				       open_folder(AT_FDCWD, folder_path, owner.uid, 0, path, err),
+				       -1, NULL };
+	if (creation->folder < 0)
+		return creation->folder;
 
-			return null < 0 ? cannot_create(path, err) : null;
-		}
-		if (S_ISLNK(status.st_mode))
-			return fail(
-				err, ELOOP,
-				"will not write through %s: it is a symbolic link. Remove it, or choose another file with -o",
-				path);
-		if (!S_ISREG(status.st_mode))
-			return fail(
-				err, EINVAL,
-				"cannot record into %s: it is not a regular file. Name a file with -o",
-				path);
-		if (keep_as_old(folder, name, path, err))
-			return error_result(err);
+	bool exists = !fstatat(creation->folder, *name ? name : ".", &status, AT_SYMLINK_NOFOLLOW);
+
+	if (exists && is_null_device(&status)) {
+		int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+		return null < 0 ? cannot_create(path, err) : null;
 	}
+	if (exists && hold_earlier(creation, &status, err))
+		return error_result(err);
 
-	AUTO_CLOSE int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	AUTO_FREE char *draft =
+		exists ? alloc_printf(".ebprof-%d-%" PRIx64, getpid(), monotonic_ns())
+		       : alloc_text(name);
+	AUTO_CLOSE int fd =
+		openat(creation->folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		return errno == EEXIST ? in_use(path, err) : cannot_create(path, err);
-	if (is_locked(fd) || !still_named(fd, folder, name))
+	if (is_locked(fd) || !still_named(fd, creation->folder, draft))
 		return in_use(path, err);
 	if (fchmod(fd, 0600) || (owner.uid != geteuid() && fchown(fd, owner.uid, owner.gid)))
 		log_warning("cannot make %s private to user %u: %m", path, owner.uid);
+	creation->draft = TAKE(draft);
 	return take_fd(&fd);
+}
+
+int recording_commit(struct creation *creation, struct error *err)
+{
+	const char *path = creation->path, *name = path_name(path);
+	AUTO_FREE char *old_name = alloc_printf("%s.old", name);
+	int folder = creation->folder;
+
+	if (creation->earlier >= 0 && (renameat(folder, name, folder, old_name) ||
+				       renameat(folder, creation->draft, folder, name)))
+		return fail(err, errno,
+			    "cannot keep the earlier %s as %s.old: %m. Choose another file with -o",
+			    path, path);
+	free(TAKE(creation->draft));
+	return 0;
+}
+
+void creation_release(struct creation *creation)
+{
+	if (!creation->path)
+		return;
+	if (creation->draft)
+		unlinkat(creation->folder, creation->draft, 0);
+	free(creation->draft);
+	cleanup_fd(&creation->earlier);
+	cleanup_fd(&creation->folder);
 }

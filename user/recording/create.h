@@ -10,9 +10,24 @@ struct file_owner {
 	gid_t gid;
 };
 
+/* A file that is not yet kept. Zero it to begin, and end with creation_release. */
+struct creation {
+	const char *path;
+	int folder;
+	int earlier; /* the file that has the path until the commit, or -1 */
+	char *draft; /* the new file's name until then */
+};
+
 /*
  * Returns a descriptor for a new file of mode 0600, locked against other recorders until it is
- * closed. An earlier file becomes PATH.old. The path must not be a symbolic link, and a link on
- * the way to it must belong to root or to the owner.
+ * closed. The path must not be a symbolic link, and a link on the way to it must belong to root or
+ * to the owner.
  */
-int recording_create(const char *path, struct file_owner owner, struct error *err);
+int recording_create(struct creation *creation, const char *path, struct file_owner owner,
+		     struct error *err);
+
+/* Keeps the new file. An earlier one becomes PATH.old. */
+int recording_commit(struct creation *creation, struct error *err);
+
+/* Without a commit, removes the new file and leaves the earlier ones as they were. */
+void creation_release(struct creation *creation);

@@ -1,12 +1,14 @@
 #include "recording/records.h"
 
+#include "base/clock.h"
+
 static const struct {
 	const char *key, *phrase;
 } cuts[CUT_COUNT] = {
 	[CUT_NONE] = { "none", "whole" },
 	[CUT_FRAME_LIMIT] = { "frame_limit", "deeper than 2,048 frames" },
 	[CUT_BYTE_LIMIT] = { "byte_limit", "larger than 256 KiB" },
-	[CUT_NO_RULE] = { "no_unwind_rule", "in code with no call-frame information" },
+	[CUT_NO_RULE] = { "no_unwind_rule", "in code with no readable call-frame information" },
 	[CUT_NO_MAPPING] = { "no_mapping", "at an address with no known code" },
 	[CUT_UNREADABLE] = { "unreadable", "in stack memory that could not be read" },
 	[CUT_NOT_64_BIT] = { "not_64_bit", "in a 32-bit program" },
@@ -22,4 +24,17 @@ const char *stack_cut_key(enum stack_cut cut)
 const char *stack_cut_phrase(enum stack_cut cut)
 {
 	return cuts[cut].phrase;
+}
+
+const char *const state_names[STATE_COUNT] = {
+	"cpu",  "runqueue", "throttled", "disk",  "memory",
+	"lock", "network",  "poll",      "sleep", "other",
+};
+const char *const memory_kind_names[MEMORY_KIND_COUNT] = { "anon", "file", "shmem" };
+const char *const io_operation_names[IO_OPERATION_COUNT] = { "read", "write", "flush", "other" };
+const char *const io_stage_names[STAGE_COUNT] = { "queued", "at_device", "inherited" };
+
+uint64_t latency_bucket_floor_ns(size_t bucket)
+{
+	return NS_PER_US * (bucket < 8 ? bucket : (4 + bucket % 4) << (bucket / 4 - 1));
 }

@@ -20,6 +20,17 @@ enum record_type {
 	RECORD_STACK = 8,
 	RECORD_THREAD = 9,
 	RECORD_SAMPLE = 10,
+	RECORD_STATES = 11,
+	RECORD_WAIT = 12,
+	RECORD_HOLDER = 13,
+	RECORD_DISK = 14,
+	RECORD_DISK_USE = 15,
+	RECORD_IO_SUM = 16,
+	RECORD_IO = 17,
+	RECORD_IN_FLIGHT = 18,
+	RECORD_GROWTH = 19,
+	RECORD_SERIES = 20,
+	RECORD_READINGS = 21,
 	RECORD_TYPE_LIMIT,
 };
 
@@ -45,6 +56,54 @@ enum stack_cut {
 	CUT_COUNT,
 };
 
+/* A thread is in exactly one at any time. */
+enum state {
+	STATE_CPU,
+	STATE_RUNQUEUE,
+	STATE_THROTTLED,
+	STATE_DISK,
+	STATE_MEMORY,
+	STATE_LOCK,
+	STATE_NETWORK,
+	STATE_POLL,
+	STATE_SLEEP,
+	STATE_OTHER,
+	STATE_COUNT,
+};
+
+enum memory_kind {
+	MEMORY_ANONYMOUS,
+	MEMORY_FILE,
+	MEMORY_SHARED,
+	MEMORY_KIND_COUNT,
+};
+
+enum io_operation {
+	IO_READ,
+	IO_WRITE,
+	IO_FLUSH,
+	IO_OTHER,
+	IO_OPERATION_COUNT,
+};
+
+enum io_flags {
+	IO_FROM_TARGET = 1 << 0,
+	IO_WRITEBACK = 1 << 1,
+	IO_LIMITED = 1 << 2, /* a cgroup's limit held it back */
+};
+
+/* How far a request in flight has come. */
+enum io_stage {
+
+	STAGE_QUEUED,
+	STAGE_AT_DEVICE,
+	STAGE_INHERITED, /* it was in flight before the recording, and nothing more is known */
+	STAGE_COUNT,
+};
+
+/* Latencies are counted in buckets, four for each doubling. */
+#define LATENCY_BUCKETS 112
+
 struct number_list {
 	const uint64_t *items;
 	size_t count;
@@ -56,6 +115,7 @@ struct record_start {
 	const char *target;
 	uint64_t unix_time_ns;
 	uint64_t rate_hz;
+	uint64_t is_traced; /* waits, I/O and memory were recorded too */
 };
 
 /* Totals since the start, so that any one of these records stands for all before it. */
@@ -64,6 +124,7 @@ struct record_progress {
 	uint64_t samples_lost;
 	uint64_t mappings_lost;
 	uint64_t threads_lost;
+	uint64_t traces_lost;
 };
 
 struct record_end {
@@ -120,6 +181,102 @@ struct record_sample {
 	uint64_t cut;
 	uint64_t cpu;
 	uint64_t weight_ns;
+	uint64_t state; /* STATE_MEMORY while the thread was reclaiming memory */
+};
+
+/* A thread's exact time in each state, over the span that ends at the record's time. */
+struct record_states {
+	uint64_t thread;
+	uint64_t span_ns;
+	struct number_list state_ns;
+};
+
+/* A wait that ends at the record's time. If it was drawn from many, it stands for the others too.
+ */
+struct record_wait {
+	uint64_t thread;
+	uint64_t stack;
+	uint64_t cut;
+	uint64_t state;
+	uint64_t duration_ns;
+	uint64_t others_ns;
+};
+
+/* Run-queue time of the target, since the last such record, during which a process had the CPU. */
+struct record_holder {
+	uint64_t tgid;
+	const char *name;
+	uint64_t is_own;
+	uint64_t held_ns;
+};
+
+struct record_disk {
+	uint64_t id;
+	const char *name;
+	struct number_list members; /* of a volume */
+};
+
+/* What a disk completed since its last such record. */
+struct record_disk_use {
+	uint64_t disk;
+	struct number_list requests, bytes; /* by operation */
+	uint64_t errors;
+	uint64_t queue_ns, device_ns;
+	uint64_t limited, limited_ns;
+	struct number_list queue_buckets, device_buckets;
+};
+
+/* Whom block I/O is charged to. If only the process is known, the thread's TID is 0. */
+struct record_cause {
+	uint64_t thread;
+	uint64_t disk;
+	uint64_t operation;
+	uint64_t flags;
+};
+
+/* Exact totals since the last such record. */
+struct record_io_sum {
+	struct record_cause cause;
+	uint64_t requests, bytes, time_ns;
+};
+
+/* One request with its stack, weighted as a wait is. */
+struct record_io {
+	struct record_cause cause;
+	uint64_t stack;
+	uint64_t cut;
+	uint64_t duration_ns;
+	uint64_t others_ns;
+};
+
+/* Not complete when the recording ended. */
+struct record_in_flight {
+	struct record_cause cause;
+	uint64_t stage;
+	uint64_t count;
+	uint64_t bytes;
+	uint64_t age_ns;
+};
+
+struct record_growth {
+	uint64_t thread;
+	uint64_t stack;
+	uint64_t cut;
+	uint64_t kind;
+	uint64_t bytes;
+};
+
+struct record_series {
+	uint64_t id;
+	const char *name;
+	const char *unit;
+};
+
+/* The value of some series over the span that ends at the record's time. */
+struct record_readings {
+	uint64_t span_ns;
+	struct number_list series;
+	struct number_list thousandths;
 };
 
 /* A record borrows its texts and lists. When it is written, a NULL text stands for "". */
@@ -137,9 +294,28 @@ struct record {
 		struct record_stack stack;
 		struct record_thread thread;
 		struct record_sample sample;
+		struct record_states states;
+		struct record_wait wait;
+		struct record_holder holder;
+		struct record_disk disk;
+		struct record_disk_use disk_use;
+		struct record_io_sum io_sum;
+		struct record_io io;
+		struct record_in_flight in_flight;
+		struct record_growth growth;
+		struct record_series series;
+		struct record_readings readings;
 	};
 };
 
 /* A key for JSON, and a phrase that follows a count of stacks. */
 const char *stack_cut_key(enum stack_cut cut);
 const char *stack_cut_phrase(enum stack_cut cut);
+
+extern const char *const state_names[STATE_COUNT];
+extern const char *const memory_kind_names[MEMORY_KIND_COUNT];
+extern const char *const io_operation_names[IO_OPERATION_COUNT];
+extern const char *const io_stage_names[STAGE_COUNT];
+
+/* The least latency that falls into the bucket. */
+uint64_t latency_bucket_floor_ns(size_t bucket);

@@ -145,8 +145,11 @@ int writer_check(struct writer *writer, struct error *err)
 	if (code == ENOSPC || code == EDQUOT)
 		return fail(
 			err, code,
-			"cannot write %s: the disk is full (%m). What was written until then can be reported. Free some space, or choose another disk with -o",
-			writer->name);
+			"cannot write %s: the disk is full (%m). %sFree some space, or choose another disk with -o",
+			writer->name,
+			writer->size_bytes > FILE_MAGIC_BYTES
+				? "What was written until then can be reported. "
+				: "");
 	return code ? fail(err, code, "cannot write %s: %m", writer->name) : 0;
 }
 

@@ -1,8 +1,8 @@
 /* One line for each stack, `process;root;...;leaf WEIGHT`, as flame-graph tools read it. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
 
 #include "render/render.h"
 
@@ -20,8 +20,11 @@ void render_folded(FILE *out, const struct profile *profile, const struct render
 {
 	struct buffer line = {};
 	VEC(size_t) lengths = {}; /* of the line before each frame that is on it */
+	uint64_t unit = views[profile->view].is_bytes ? 1 : NS_PER_US;
 
 	(void)options;
+	if (profile->view == VIEW_CPU)
+		unit = profile->sample_weight;
 	for (struct tree_walk walk = {}; profile_walk(profile, &walk);) {
 		const struct node *node = &profile->nodes.items[walk.node];
 
@@ -33,7 +36,7 @@ void render_folded(FILE *out, const struct profile *profile, const struct render
 		put_frame(&line, node_function(profile, walk.node));
 		if (node->self)
 			fprintf(out, "%.*s %" PRIu64 "\n", (int)line.count, line.items,
-				profile_count(profile, node->self));
+				whole_units(node->self, unit));
 	}
 	vec_free(&line);
 	vec_free(&lengths);

@@ -1,10 +1,19 @@
 #include "base/text.h"
 #include "render/render.h"
+#include "render/timeline.h"
 
 const struct format profile_formats[] = {
 	{ "gprof", render_gprof, .shows_remarks = true },
-	{ "folded", render_folded, .shows_remarks = false },
+	{ "folded", render_folded, .is_stacks = true },
 	{ "json", render_json, .shows_remarks = true },
+	{},
+};
+
+const struct timeline_format timeline_formats[] = {
+	{ "text", timeline_text },
+	{ "csv", timeline_csv },
+	{ "json", timeline_json },
+	{ "svg", timeline_svg },
 	{},
 };
 

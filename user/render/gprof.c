@@ -7,11 +7,16 @@
 #include "base/text.h"
 
 #define MAX_DECIMALS 6
+#define MIB          (1024.0 * 1024.0)
 
 double gprof_amount(const struct gprof *gprof, uint64_t weight)
 {
-	(void)gprof;
-	return seconds(weight);
+	return views[gprof->profile->view].is_bytes ? (double)weight / MIB : seconds(weight);
+}
+
+const char *gprof_unit(const struct gprof *gprof)
+{
+	return views[gprof->profile->view].is_bytes ? "MiB" : "seconds";
 }
 
 double gprof_percent(const struct gprof *gprof, uint64_t weight)

@@ -15,6 +15,7 @@ struct gprof {
 
 /* A weight as it is printed. */
 double gprof_amount(const struct gprof *gprof, uint64_t weight);
+const char *gprof_unit(const struct gprof *gprof);
 double gprof_percent(const struct gprof *gprof, uint64_t weight);
 
 void gprof_print_summary(const struct gprof *gprof);

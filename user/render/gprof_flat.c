@@ -24,13 +24,14 @@ void gprof_print_flat(const struct gprof *gprof)
 	uint64_t cumulative = 0;
 	FILE *out = gprof->out;
 
-	fprintf(out, "Flat profile:\n\nEach sample counts as %g seconds.\n",
-		gprof_amount(gprof, profile->sample_weight));
+	fprintf(out, "Flat profile:\n\nEach sample counts as %g %s.\n",
+		gprof_amount(gprof, profile->sample_weight), gprof_unit(gprof));
 	if (!profile_total(profile))
 		fputs(" no time accumulated\n\n", out);
-	fputs("  %   cumulative   self              self     total           \n"
-	      " time   seconds   seconds    calls  Ts/call  Ts/call  name    \n",
-	      out);
+	fprintf(out,
+		"  %%   cumulative   self              self     total           \n"
+		" time  %8s  %8s    calls  Ts/call  Ts/call  name    \n",
+		gprof_unit(gprof), gprof_unit(gprof));
 	for (size_t i = 0; i < count; i++) {
 		const struct function *function = order[i];
 

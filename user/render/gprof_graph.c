@@ -1,6 +1,5 @@
 /* The call graph, and the index of its entries. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "render/gprof.h"
 
@@ -254,9 +253,9 @@ static void print_heading(const struct gprof *gprof)
 				    : "\t\t     Call graph (explanation follows)\n\n\n",
 	      gprof->out);
 	fprintf(gprof->out,
-		"granularity: each sample hit covers 1 byte(s) for %.2f%% of %.*f seconds\n\n",
+		"granularity: each sample hit covers 1 byte(s) for %.2f%% of %.*f %s\n\n",
 		gprof_percent(gprof, profile->sample_weight), gprof->decimals,
-		gprof_amount(gprof, profile_total(profile)));
+		gprof_amount(gprof, profile_total(profile)), gprof_unit(gprof));
 	fputs("index % time    self  children    called     name\n", gprof->out);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "render/accounts_text.h"
 #include "render/gprof.h"
 #include "render/remarks.h"
 
@@ -30,6 +31,7 @@ void gprof_print_summary(const struct gprof *gprof)
 	remark_on_profile(&remarks, profile);
 	vec_each (remark, &remarks)
 		fprintf(out, "%s\n", *remark);
-	fputs("Legend: calls is blank because sampling does not count calls; the figures on arcs are samples.\n\n",
+	print_accounts(out, profile);
+	fputs("\nLegend: calls is blank because sampling does not count calls; the figures on arcs are samples.\n\n",
 	      out);
 }

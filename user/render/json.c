@@ -1,13 +1,12 @@
 /* The profile's summary and its table of functions as JSON. docs/report.md lists the keys. */
-#include <jansson.h>
-
 #include "base/clock.h"
+#include "render/accounts_json.h"
 #include "render/remarks.h"
 #include "render/render.h"
 
-static json_t *count_json(uint64_t count)
+static json_t *amount_json(const struct profile *profile, uint64_t weight)
 {
-	return json_integer((json_int_t)MIN(count, INT64_MAX));
+	return views[profile->view].is_bytes ? count_json(weight) : json_real(seconds(weight));
 }
 
 static json_t *text_or_null(const char *text)
@@ -61,12 +60,13 @@ static json_t *functions_json(const struct profile *profile)
 	json_t *list = json_array();
 
 	for (size_t i = 0; i < count; i++)
-		json_array_append_new(
-			list,
-			json_pack("{ss so so sf sf sn sn}", "name", order[i]->name, "module",
-				  text_or_null(order[i]->module), "file",
-				  text_or_null(order[i]->file), "self", seconds(order[i]->self),
-				  "total", seconds(order[i]->total), "calls", "calls_at_least"));
+		json_array_append_new(list,
+				      json_pack("{ss so so so so sn sn}", "name", order[i]->name,
+						"module", text_or_null(order[i]->module), "file",
+						text_or_null(order[i]->file), "self",
+						amount_json(profile, order[i]->self), "total",
+						amount_json(profile, order[i]->total), "calls",
+						"calls_at_least"));
 	return list;
 }
 
@@ -75,16 +75,15 @@ void render_json(FILE *out, const struct profile *profile, const struct render_o
 	json_auto_t *report = json_object();
 
 	(void)options;
-	json_object_set_new(report, "view", json_string("cpu"));
-	json_object_set_new(report, "unit", json_string("seconds"));
-	json_object_set_new(report, "total", json_real(seconds(profile_total(profile))));
+	json_object_set_new(report, "view", json_string(views[profile->view].name));
+	json_object_set_new(report, "unit",
+			    json_string(views[profile->view].is_bytes ? "bytes" : "seconds"));
+	json_object_set_new(report, "total", amount_json(profile, profile_total(profile)));
 	json_object_set_new(report, "duration_s", json_real(seconds(profile->duration_ns)));
 	json_object_set_new(report, "samples", samples_json(profile));
-	json_object_set_new(report, "time_s",
-			    json_pack("{sf}", "cpu", seconds(profile_total(profile))));
+	add_accounts_json(report, profile);
 	json_object_set_new(report, "recordings", recordings_json(profile));
 	json_object_set_new(report, "notes", notes_json(profile));
 	json_object_set_new(report, "functions", functions_json(profile));
-	json_dumpf(report, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-	fputc('\n', out);
+	print_json(out, report);
 }

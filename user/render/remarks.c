@@ -30,6 +30,13 @@ void remark_on_losses(struct remarks *remarks, const struct record_progress *los
 			 alloc_printf("%" PRIu64
 				      " thread%s not followed: the kernel was short of memory.",
 				      losses->threads_lost, plural(losses->threads_lost)));
+	if (losses->traces_lost)
+		vec_push(
+			remarks,
+			alloc_printf(
+				"%" PRIu64
+				" lost event%s of waits, I/O or memory: the recorder could not keep up.",
+				losses->traces_lost, plural(losses->traces_lost)));
 	for (enum stack_cut cut = CUT_NONE + 1; cut < CUT_COUNT; cut++)
 		if (cuts[cut])
 			vec_push(remarks,
@@ -58,15 +65,38 @@ static void remark_on_count(struct remarks *remarks, const struct profile *profi
 				      count, 100 / sqrt((double)count), cure));
 }
 
+/* Timers cannot fire while interrupts are off, as they are for part of every wake-up. */
+static void remark_on_shortfall(struct remarks *remarks, const struct profile *profile)
+{
+	double sampled = (double)profile_total(profile),
+	       exact = (double)profile->accounts.state_ns[STATE_CPU];
+	double noise = 3 * sqrt(exact * (double)profile->sample_weight);
+
+	if (profile->accounts.is_traced && !profile->is_filtered && !profile->samples_lost &&
+	    exact - sampled > MAX(exact / 10, noise))
+		vec_push(
+			remarks,
+			alloc_printf(
+				"The samples cover %.0f%% of the CPU time: very short bursts of work partly escape the timer. --view wall has the exact total.",
+				100 * sampled / exact));
+}
+
 void remark_on_profile(struct remarks *remarks, const struct profile *profile)
 {
 	struct record_progress losses = {
 		.samples_lost = profile->samples_lost,
 		.mappings_lost = profile->mappings_lost,
 		.threads_lost = profile->threads_lost,
+		.traces_lost = profile->traces_lost,
 	};
 
-	remark_on_count(remarks, profile);
+	if (profile->view == VIEW_CPU) {
+		remark_on_count(remarks, profile);
+		remark_on_shortfall(remarks, profile);
+	} else if (!profile_total(profile)) {
+		vec_push(remarks,
+			 alloc_printf("No %s was recorded.", views[profile->view].subject));
+	}
 	remark_on_losses(remarks, &losses, profile->cuts);
 	vec_each (note, &profile->notes)
 		vec_push(remarks, alloc_printf("While recording: %s.", *note));

@@ -22,6 +22,7 @@ struct format {
 	const char *name;
 	render_function *render;
 	bool shows_remarks; /* otherwise the caller should, somewhere else */
+	bool is_stacks;     /* it shows whole stacks, not tables of functions */
 };
 
 /* Ends with a row that has no name. The first is the default. */

@@ -1,7 +1,5 @@
 #include "symbols/elf_symbols.h"
 
-#include <string.h>
-
 #include "symbols/sections.h"
 
 static bool names_code(Elf *elf, const GElf_Sym *symbol)
@@ -55,9 +53,10 @@ static uint64_t section_end(Elf *elf, uint64_t address)
 }
 
 /*
- * A label with no size names the function that begins exactly there. Where no call-frame
- * information says how long that is, it runs to whatever comes next, but only in a table that is
- * complete: in any other, the next function may have been stripped.
+ * A label with no size names the function that begins exactly there, or one byte earlier as the
+ * signal trampoline does. Where no call-frame information says how long that is, it runs to
+ * whatever comes next, but only in a table that is complete: in any other, the next function may
+ * have been stripped.
  */
 static uint64_t label_end(const struct symtab *table, const struct symbol *label, Elf *elf,
 			  const struct bounds *bounds, bool complete)
@@ -65,7 +64,8 @@ static uint64_t label_end(const struct symtab *table, const struct symbol *label
 	const struct range *range = bounds_find(bounds, label->start);
 
 	if (range)
-		return label->start + (range->start == label->start ? range->size_bytes : 0);
+		return label->start - range->start <= 1 ? range->start + range->size_bytes
+							: label->start;
 	if (!complete || symtab_find(table, label->start))
 		return label->start;
 

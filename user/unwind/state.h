@@ -1,8 +1,6 @@
 /* The state of a thread at one moment: the unwinder's input. None of it is trusted. */
 #pragma once
 
-#include <string.h>
-
 #include "base/util.h"
 #include "unwind/x86_64.h"
 

@@ -28,6 +28,21 @@ static enum unwind_end out_of_stack(const struct walk *walk)
 	return walk->stack->capped ? UNWIND_BYTE_LIMIT : UNWIND_UNREADABLE;
 }
 
+static const struct rule *rule_for(struct code *code, bool interrupted)
+{
+	const struct rule *rule = code->rules ? rule_table_find(code->rules, code->address) : NULL;
+
+	if (rule || !code->rules || !interrupted)
+		return rule;
+	/* The signal trampoline ends with its system call, so a thread in that call is just past
+	 * it. */
+	rule = rule_table_find(code->rules, code->address - 1);
+	if (!rule || !rule->is_signal_frame)
+		return NULL;
+	code->address--;
+	return rule;
+}
+
 /* Adds frames for as long as call-frame information leads on. */
 static enum unwind_end follow_rules(struct walk *walk)
 {
@@ -45,8 +60,7 @@ static enum unwind_end follow_rules(struct walk *walk)
 		if (chain->count == UNWIND_MAX_FRAMES)
 			return UNWIND_FRAME_LIMIT;
 
-		const struct rule *rule =
-			code.rules ? rule_table_find(code.rules, code.address) : NULL;
+		const struct rule *rule = rule_for(&code, walk->interrupted);
 
 		/* No call precedes a signal trampoline, or the exit that makecontext gives a
 		 * coroutine. */
@@ -97,10 +111,18 @@ static bool guess_caller(const struct walk *walk)
 	for (uint64_t words = 0; walk->interrupted && words < MAX_GUESSED_WORDS; words++) {
 		struct walk trial = *walk;
 
-		if (return_from(&trial, words) && follow_rules(&trial) == UNWIND_ROOT &&
-		    walk->chain->count > count + 1)
+		if (!return_from(&trial, words))
+			return false;
+
+		enum unwind_end end = follow_rules(&trial);
+		size_t found = walk->chain->count - count;
+
+		if (end == UNWIND_ROOT && found > 1)
 			return true;
 		walk->chain->count = count;
+		/* That may be the true caller, with no rule either. To go on would leave it out. */
+		if (found == 1)
+			return false;
 	}
 	return false;
 }
@@ -127,7 +149,12 @@ void unwind(const struct registers *regs, const struct stack_copy *stack,
 	chain->count = 0;
 	do {
 		chain->end = follow_rules(&walk);
-		if (chain->end == UNWIND_NO_RULE && guess_caller(&walk))
+
+		/* A signal can interrupt a call through a null pointer. */
+		bool is_lost = chain->end == UNWIND_NO_RULE ||
+			       (chain->end == UNWIND_NO_MAPPING && chain->count);
+
+		if (is_lost && guess_caller(&walk))
 			chain->end = UNWIND_ROOT;
 	} while (chain->end == UNWIND_NO_RULE && follow_frame_pointer(&walk));
 }

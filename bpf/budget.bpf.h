@@ -1,0 +1,33 @@
+/*
+ * Keeps stacks within a budget without bias. An event gets a stack with a chance of one in 2 to the
+ * power of a shift, and then stands for that many. The shift depends only on earlier events.
+ */
+#pragma once
+
+#include "bpf/shared.bpf.h"
+
+#define STRETCH_SHIFT 29 /* budgets begin anew about twice a second */
+#define MAX_SHIFT     24
+
+/* How many stacks have been taken in this stretch. */
+static __always_inline __u32 budget_spent(struct budget *budget, __u64 now_ns)
+{
+	__u32 stretch = now_ns >> STRETCH_SHIFT;
+
+	if (budget->stretch != stretch)
+		*budget = (struct budget){ .stretch = stretch };
+	return budget->count;
+}
+
+/* The chance halves after every `step` stacks, so their number grows as the events' logarithm. */
+static __always_inline __u32 sampling_shift(struct budget *budget, __u32 step, __u64 now_ns)
+{
+	__u32 shift = budget_spent(budget, now_ns) / step;
+
+	return shift < MAX_SHIFT ? shift : MAX_SHIFT;
+}
+
+static __always_inline bool is_drawn(__u32 shift)
+{
+	return !shift || !(bpf_get_prandom_u32() & ((1U << shift) - 1));
+}

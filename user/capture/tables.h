@@ -1,0 +1,23 @@
+/* The BPF hash maps in which the kernel adds things up. */
+#pragma once
+
+#include "base/util.h"
+
+/* Descriptors, borrowed from the programs. */
+struct tables {
+	int holders, disks, io_sums, in_flight;
+};
+
+/* A copy of a map's entries. End with table_copy_release. */
+struct table_copy {
+	void *keys, *values;
+	uint32_t count;
+};
+
+enum table_reading {
+	TABLE_KEEP,
+	TABLE_EMPTY, /* the entries are removed as they are read */
+};
+
+struct table_copy table_read(int fd, enum table_reading reading);
+void table_copy_release(struct table_copy *copy);

@@ -1,0 +1,105 @@
+#include "profile/accounts.h"
+
+#include "base/text.h"
+
+#define SLOW_MEMBER_RATIO 3
+
+uint64_t sum_of(const uint64_t *values, size_t count)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += values[i];
+	return sum;
+}
+
+uint64_t latency_percentile_ns(const struct latency *latency, double fraction)
+{
+	double wanted = fraction * (double)SUM(latency->buckets);
+	uint64_t seen = 0;
+
+	for (size_t i = 0; i < LATENCY_BUCKETS; i++) {
+		seen += latency->buckets[i];
+		if (seen && (double)seen >= wanted)
+			return (latency_bucket_floor_ns(i) + latency_bucket_floor_ns(i + 1)) / 2;
+	}
+	return 0;
+}
+
+uint64_t disk_mean_ns(const struct disk_account *disk)
+{
+	return (disk->queue.total_ns + disk->device.total_ns) / MAX(SUM(disk->requests), 1);
+}
+
+const struct disk_account *accounts_disk(const struct accounts *accounts, const char *name)
+{
+	vec_each (disk, &accounts->disks)
+		if (text_equal(disk->name, name))
+			return disk;
+	return NULL;
+}
+
+const struct disk_account *accounts_slow_member(const struct accounts *accounts,
+						const struct disk_account *volume, double *ratio)
+{
+	const struct disk_account *slowest = NULL;
+	uint64_t runner_up_ns = 0;
+
+	vec_each (name, &volume->members) {
+		const struct disk_account *member = accounts_disk(accounts, *name);
+
+		if (!member)
+			continue;
+		if (slowest)
+			runner_up_ns =
+				MAX(runner_up_ns, MIN(disk_mean_ns(member), disk_mean_ns(slowest)));
+		if (!slowest || disk_mean_ns(member) > disk_mean_ns(slowest))
+			slowest = member;
+	}
+	*ratio = runner_up_ns ? (double)disk_mean_ns(slowest) / (double)runner_up_ns : 0;
+	return *ratio >= SLOW_MEMBER_RATIO ? slowest : NULL;
+}
+
+/* Defines a comparison that sorts by a falling quantity of `item`. */
+#define BY_FALLING(name, type, quantity)                                                           \
+	static uint64_t name##_key(const type *item)                                               \
+	{                                                                                          \
+		return quantity;                                                                   \
+	}                                                                                          \
+	static int name(const void *a, const void *b)                                              \
+	{                                                                                          \
+		return COMPARE(name##_key(b), name##_key(a));                                      \
+	}
+
+BY_FALLING(by_busy_time, struct thread_account,
+	   item->state_ns[STATE_CPU] + item->state_ns[STATE_RUNQUEUE] +
+		   item->state_ns[STATE_THROTTLED] + item->state_ns[STATE_DISK] +
+		   item->state_ns[STATE_MEMORY])
+BY_FALLING(by_held_time, struct holder, item->held_ns)
+BY_FALLING(by_disk_time, struct disk_account,
+	   item->queue.total_ns + item->device.total_ns + item->limited_ns)
+BY_FALLING(by_io_time, struct io_cause, item->time_ns)
+BY_FALLING(by_age, struct in_flight, item->age_ns)
+BY_FALLING(by_growth, struct library_growth, SUM(item->bytes))
+
+void accounts_sort(struct accounts *accounts)
+{
+	vec_sort(&accounts->threads, by_busy_time);
+	vec_sort(&accounts->holders, by_held_time);
+	vec_sort(&accounts->disks, by_disk_time);
+	vec_sort(&accounts->causes, by_io_time);
+	vec_sort(&accounts->in_flight, by_age);
+	vec_sort(&accounts->libraries, by_growth);
+}
+
+void accounts_release(struct accounts *accounts)
+{
+	vec_each (disk, &accounts->disks)
+		vec_free(&disk->members);
+	vec_free(&accounts->threads);
+	vec_free(&accounts->holders);
+	vec_free(&accounts->disks);
+	vec_free(&accounts->causes);
+	vec_free(&accounts->in_flight);
+	vec_free(&accounts->libraries);
+}

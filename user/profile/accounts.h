@@ -1,0 +1,84 @@
+/* The exact totals of a profile, which stand beside its sampled stacks. */
+#pragma once
+
+#include "base/vec.h"
+#include "recording/records.h"
+
+struct thread_account {
+	uint64_t tgid, tid;
+	const char *process, *name; /* the last that it had */
+	uint64_t lifetime_ns;
+	uint64_t state_ns[STATE_COUNT];
+};
+
+/* Who had the CPU while the target waited for it. */
+struct holder {
+	const char *name;
+	uint64_t tgid; /* 0 if several processes of that name did */
+	bool is_own;
+	uint64_t held_ns;
+};
+
+struct latency {
+	uint64_t total_ns;
+	uint64_t buckets[LATENCY_BUCKETS];
+};
+
+struct disk_account {
+	const char *name;
+	VEC(const char *) members;
+	uint64_t requests[IO_OPERATION_COUNT], bytes[IO_OPERATION_COUNT];
+	uint64_t errors;
+	struct latency queue, device;
+	uint64_t limited, limited_ns;
+};
+
+struct io_cause {
+	const char *process, *disk;
+	uint64_t tgid;
+	uint64_t flags;
+	uint64_t requests, read_bytes, written_bytes, time_ns;
+};
+
+struct in_flight {
+	const char *process, *disk;
+	enum io_operation operation;
+	enum io_stage stage;
+	uint64_t count, bytes, age_ns;
+};
+
+/* Growth by the innermost module on the stack that is not the C or C++ runtime. */
+struct library_growth {
+	const char *module;
+	uint64_t bytes[MEMORY_KIND_COUNT];
+};
+
+/* The lists are sorted, largest first. Their texts belong to the profile. */
+struct accounts {
+	bool is_traced; /* if not, all that follows is unknown */
+	uint64_t state_ns[STATE_COUNT];
+	VEC(struct thread_account) threads;
+	VEC(struct holder) holders;
+	VEC(struct disk_account) disks;
+	VEC(struct io_cause) causes;
+	VEC(struct in_flight) in_flight;
+	VEC(struct library_growth) libraries;
+	uint64_t grown_bytes[MEMORY_KIND_COUNT];
+	uint64_t peak_resident_bytes; /* 0 if never measured */
+};
+
+uint64_t sum_of(const uint64_t *values, size_t count);
+#define SUM(array) sum_of(array, ARRAY_SIZE(array))
+
+/* The latency that this fraction of the requests were within, to about a tenth. */
+uint64_t latency_percentile_ns(const struct latency *latency, double fraction);
+uint64_t disk_mean_ns(const struct disk_account *disk);
+
+const struct disk_account *accounts_disk(const struct accounts *accounts, const char *name);
+
+/* The member of a volume that takes several times as long as the others, or NULL. */
+const struct disk_account *accounts_slow_member(const struct accounts *accounts,
+						const struct disk_account *volume, double *ratio);
+
+void accounts_sort(struct accounts *accounts);
+void accounts_release(struct accounts *accounts);

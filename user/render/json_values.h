@@ -1,0 +1,29 @@
+/* What every JSON format shares. */
+#pragma once
+
+#include <jansson.h>
+#include <math.h>
+
+#include "base/util.h"
+
+static inline json_t *count_json(uint64_t count)
+{
+	return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
+/* 0 stands for unknown. */
+static inline json_t *count_or_null(uint64_t count)
+{
+	return count ? count_json(count) : json_null();
+}
+
+static inline json_t *real_or_null(double value)
+{
+	return isfinite(value) ? json_real(value) : json_null();
+}
+
+static inline void print_json(FILE *out, const json_t *json)
+{
+	json_dumpf(json, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+	fputc('\n', out);
+}

@@ -1,0 +1,49 @@
+#include "render/units.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+/* Divides by `step` until the value is small enough or the prefixes run out. */
+static struct quantity scale(double value, double step, const char *const *prefixes,
+			     const char *suffix)
+{
+	struct quantity quantity;
+
+	for (; value >= 999.5 && prefixes[1]; prefixes++)
+		value /= step;
+
+	int decimals = value >= 99.95 || value == floor(value) ? 0 : value >= 9.995 ? 1 : 2;
+
+	snprintf(quantity.text, sizeof(quantity.text), "%.*f%s%s", decimals, value, *prefixes,
+		 suffix);
+	return quantity;
+}
+
+struct quantity duration_text(uint64_t ns)
+{
+	return scale((double)ns / 1000, 1000, (const char *[]){ " us", " ms", " s", NULL }, "");
+}
+
+static struct quantity binary_text(double bytes, const char *suffix)
+{
+	return scale(round(bytes), 1024,
+		     (const char *[]){ " B", " KiB", " MiB", " GiB", " TiB", NULL }, suffix);
+}
+
+struct quantity bytes_text(double bytes)
+{
+	return binary_text(bytes, "");
+}
+
+struct quantity value_text(double value, const char *unit)
+{
+	if (isnan(value))
+		return (struct quantity){ "-" };
+	if (text_starts(unit, "bytes"))
+		return binary_text(value, unit + strlen("bytes"));
+	if (text_equal(unit, "ms"))
+		return duration_text((uint64_t)MIN(value * 1e6, 0x1p63));
+	return scale(value, 1000, (const char *[]){ "", "k", "M", NULL },
+		     text_equal(unit, "threads") ? "" : unit);
+}
