@@ -11,7 +11,9 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c) tests/support/shell.c user/capture/sp
 # Programs to profile are built as a distribution would build them, whatever CFLAGS says.
 PROGRAM_FLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -fomit-frame-pointer -fno-stack-clash-protection \
 	-pthread $(WARNINGS)
-PROGRAMS := $(patsubst tests/%.c,build/tests/%,$(wildcard tests/programs/*.c)) \
+LIBRARY_SOURCES := $(wildcard tests/programs/lib*.c)
+PROGRAMS := $(patsubst %.c,build/%,$(filter-out $(LIBRARY_SOURCES),$(wildcard tests/programs/*.c))) \
+	$(LIBRARY_SOURCES:%.c=build/%.so) \
 	build/tests/programs/symbols-stripped
 
 TEST_PATH := PATH="$(CURDIR)/build:$(CURDIR)/build/tests/programs:$(CURDIR)/.cache/bin:$$PATH"
@@ -20,6 +22,9 @@ CRITERION := --jobs 1 $(if $(ONLY),--filter '$(ONLY)')
 
 build/tests/programs/%: tests/programs/%.c tests/programs/work.h
 	$(call step,CC  ) $(CC) $(PROGRAM_FLAGS) $< -o $@
+
+build/tests/programs/%.so: tests/programs/%.c tests/programs/work.h
+	$(call step,CC  ) $(CC) $(PROGRAM_FLAGS) -shared -fPIC $< -o $@
 
 build/tests/programs/symbols: PROGRAM_FLAGS += -fno-toplevel-reorder -Wl,--export-dynamic-symbol=exported
 
@@ -41,7 +46,7 @@ $(foreach suite,$(SUITES),$(eval build/tests/test-$(suite): $(call objects_of,$(
 $(SUITES:%=build/tests/test-%):
 	$(call step,LINK) $(CC) $^ -lcriterion -ljansson -lm -o $@
 
-.PHONY: test-programs unit test-record test-tools test-guests lint format
+.PHONY: test-programs unit test-record test-tools test-guests bench lint format
 
 test-programs: build/ebprof $(PROGRAMS) $(SUITES:%=build/tests/test-%)
 
@@ -57,6 +62,9 @@ test-guests: test-programs
 	for kernel in $$(scripts/kernels); do \
 		scripts/guest $$kernel "test-record $(CRITERION) && test-machine $(CRITERION)" || exit; \
 	done
+
+bench: build/ebprof build/tests/programs/bounce
+	scripts/bench
 
 C_FILES := $(wildcard bpf/* vmlinux/* user/*/*.[ch] tests/*/*.[ch])
 TIDIED  := $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))

@@ -73,8 +73,7 @@ static void choose_programs(struct ebprof_bpf *bpf, bool traces)
 	struct btf *kernel = traces ? btf__load_vmlinux_btf() : NULL;
 	struct bpf_program *program;
 
-	bpf_object__for_each_program(program, bpf->obj)
-	{
+	bpf_object__for_each_program (program, bpf->obj) {
 		bool is_basic = program == bpf->progs.on_sample ||
 				program == bpf->progs.enrol_threads ||
 				program == bpf->progs.on_fork || program == bpf->progs.on_exec ||

@@ -1,0 +1,69 @@
+/* Growth of resident memory, and stalls for memory. */
+#include "support/cgroup.h"
+#include "support/disk.h"
+
+#define MIB (1024.0 * 1024.0)
+
+SCRATCH_SUITE(memory);
+
+Test(memory, growth_is_charged_to_its_cause_the_same_each_time)
+{
+	const char *name = fast_disk();
+
+	for (int run = 0; run < 2; run++) {
+		must(fmt("ebprof record grow \"$(which libgreedy.so)\" /dev/%s", name));
+
+		const char *folded = report_folded("--view memory");
+		json_t *report = report_json("--view memory");
+
+		assert_near(
+			weight_matching(folded, FROM_MAIN "dlopen;.*;warm_cache;.*\\[anon\\]$") /
+				MIB,
+			30, 1);
+		assert_near(weight_matching(folded, FROM_MAIN "fill_table;\\[anon\\]$") / MIB, 10,
+			    1);
+		assert_near(weight_matching(folded, FROM_MAIN "read_model[^;]*;\\[file\\]$") / MIB,
+			    20, 1);
+		assert_near(amount_of(report, "fill_table", "self") / MIB, 10, 1);
+		assert_near(number_at(json_find(json_at(report, "memory.modules"), "module",
+						"libgreedy.so"),
+				      "grown_bytes.anon") /
+				    MIB,
+			    30, 1);
+		cr_assert_str_eq(json_string_value(json_at(report, "unit")), "bytes");
+	}
+	must("ebprof report --view memory | grep -E '^ +(29|30).* MiB .* libgreedy.so$'");
+}
+
+Test(memory, major_faults_are_not_the_disk_state)
+{
+	const char *cgroup, *name = slow_disk(&cgroup);
+	double took_s = strtod(must(fmt("ebprof record %s",
+					in_cgroup(cgroup, fmt("disk touch /dev/%s 150", name))))
+				       .out,
+			       NULL);
+
+	assert_between(took_s, 1, 5);
+	assert_near(weight_matching(report_folded("--view wait"),
+				    FROM_MAIN "touch_pages;.*\\[memory\\]$") /
+			    1e6,
+		    took_s, took_s / 10);
+	assert_between(number_at(report_json(""), "time_s.disk"), 0, took_s / 10);
+}
+
+Test(memory, a_limit_shows_as_reclaim)
+{
+	const char *name = fast_disk(), *cgroup = make_cgroup("memory");
+
+	must(fmt("echo 16M >%s/%s", cgroup,
+		 is_cgroup_v2(cgroup) ? "memory.max" : "memory.limit_in_bytes"));
+
+	double took_s = strtod(must(fmt("ebprof record -F 1999 %s",
+					in_cgroup(cgroup, fmt("disk touch /dev/%s 8000", name))))
+				       .out,
+			       NULL);
+
+	assert_between(number_at(report_json(""), "time_s.memory"), took_s / 20, took_s);
+	assert_stacks(report_folded("--view wall"), ";touch_pages;.*;shrink_node", 95,
+		      "\\[(memory|runqueue)\\]$");
+}
