@@ -68,6 +68,19 @@ static __always_inline void blame_wait(struct thread *thread, const struct wire_
 	}
 }
 
+/*
+ * How long a thread has run since it was last seen to leave the CPU. Some kernels do not report
+ * every switch, and then the scheduler's own count of its CPU time says when its wait ended.
+ */
+static __always_inline __u64 unseen_run_ns(const struct thread *thread, struct task_struct *task,
+					   __u64 now_ns)
+{
+	__u64 ran_ns = task->se.sum_exec_runtime - thread->runtime_ns;
+	__u64 most_ns = now_ns - (thread->woken_ns ?: thread->since_ns);
+
+	return ran_ns < most_ns ? ran_ns : most_ns;
+}
+
 static __always_inline void read_totals(struct wire_totals *totals, struct thread *thread,
 					struct task_struct *task)
 {
@@ -82,7 +95,11 @@ static __always_inline void read_totals(struct wire_totals *totals, struct threa
 			 recorded_ns(thread->since_ns, now_ns));
 	if (phase != PHASE_OFF_CPU)
 		return;
-	measure_wait(&totals->wait, thread, task, now_ns);
+
+	__u64 ran_ns = unseen_run_ns(thread, task, now_ns);
+
+	totals->state_ns[WIRE_CPU] += recorded_ns(now_ns - ran_ns, now_ns);
+	measure_wait(&totals->wait, thread, task, now_ns - ran_ns);
 	/* The clock of an idle CPU stands still, so a quota in force has not been added up yet. */
 	if (knows_quotas() && task->se.cfs_rq->throttle_count) {
 		totals->wait.throttled_ns += totals->wait.runqueue_ns;
@@ -129,7 +146,7 @@ static __always_inline void send_totals(struct thread *thread, struct task_struc
 		for (int kind = 0; kind < WIRE_MEMORY_KINDS; kind++)
 			totals->resident_bytes +=
 				resident_pages(BPF_CORE_READ(task, mm), kind) * PAGE_BYTES;
-	if (occasion == ON_REQUEST)
+	if (occasion == ON_REQUEST && !task_is_on_cpu(task))
 		blame_wait(thread, &totals->wait, totals->header.time_ns);
 	bpf_ringbuf_submit(totals, wakeup_flag());
 }
@@ -164,6 +181,7 @@ static __always_inline void leave_cpu(struct thread *thread, struct task_struct 
 	toggle_version(thread);
 	add_time(thread->state_ns, running_state(thread), recorded_ns(thread->since_ns, now_ns));
 	thread->since_ns = now_ns;
+	thread->runtime_ns = task->se.sum_exec_runtime;
 	thread->episode++;
 	thread->woken_ns = 0;
 	thread->phase = state & TASK_DEAD ? PHASE_DEAD : PHASE_OFF_CPU;
@@ -197,17 +215,21 @@ static __always_inline void enter_cpu(struct thread *thread, struct task_struct 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool is_preempted, struct task_struct *prev, struct task_struct *next)
 {
-	struct thread *leaving = target_thread(prev), *entering = target_thread(next);
+	struct thread *entering = target_thread(next);
+	__u64 now_ns = 0;
 
-	if (!leaving && !entering)
-		return 0;
-
-	__u64 now_ns = bpf_ktime_get_ns();
-
-	if (entering)
+	if (entering) {
+		now_ns = bpf_ktime_get_ns();
 		enter_cpu(entering, next, now_ns);
+	}
+
+	struct thread *leaving = target_thread(prev);
+
 	if (!leaving)
 		return 0;
+	now_ns = now_ns ?: bpf_ktime_get_ns();
+	if (leaving->phase == PHASE_OFF_CPU)
+		enter_cpu(leaving, prev, now_ns - unseen_run_ns(leaving, prev, now_ns));
 	leave_cpu(leaving, prev, is_preempted, now_ns);
 	if (leaving->phase == PHASE_DEAD) {
 		send_totals(leaving, prev, ON_DEATH);
@@ -323,6 +345,7 @@ static __always_inline void settle_phase(struct thread *thread, struct task_stru
 		thread->state = blocked_state(task, thread);
 	else
 		mark_runnable(thread, task, thread->woken_ns ?: thread->since_ns);
+	thread->runtime_ns = task->se.sum_exec_runtime;
 	thread->shift = MAX_SHIFT;
 	if (__sync_val_compare_and_swap(&thread->phase, PHASE_UNKNOWN, PHASE_OFF_CPU) ==
 	    PHASE_UNKNOWN)

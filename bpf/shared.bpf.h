@@ -41,8 +41,9 @@ struct thread {
 	__u32 version; /* odd while the scheduler's hook is changing what follows */
 	__u32 queue_cpu;
 	__u64 entered_ns, since_ns;
-	__u64 woken_ns;  /* 0 while it is blocked */
-	__u64 blamed_ns; /* its time on the run queue has been charged up to here */
+	__u64 runtime_ns; /* the scheduler's count of its CPU time when it left the CPU */
+	__u64 woken_ns;   /* 0 while it is blocked */
+	__u64 blamed_ns;  /* its time on the run queue has been charged up to here */
 	__u64 episode, stack_episode;
 	__u64 cfs_rq, throttled_mark_ns;
 	__u64 kernel_lock; /* that it is waiting for */

@@ -6,8 +6,8 @@
 #define RED_ZONE_BYTES 128
 /* The clone wrapper pops its arguments, so a thread's first frame is just above its first sp. */
 #define ABOVE_BASE_BYTES 32
-/* Each part may begin and end inside a page. */
-#define MAX_PIECES (WIRE_MAX_STACK_BYTES / PAGE_BYTES + 4)
+/* A part may begin and end inside a page. */
+#define MAX_PIECES (WIRE_MAX_STACK_BYTES / PAGE_BYTES + 1)
 
 /* Offsets in the signal frame, which the ABI fixes, back from the saved floating-point state. */
 #define FPSTATE_POINTER_BELOW 224
@@ -33,6 +33,54 @@ static __always_inline long read_user(void *out, __u64 size, __u64 address,
 }
 
 /*
+ * The loops here are bpf_loop callbacks, which the verifier reads once and not once for each turn.
+ * This defines the two forms of one and runs whichever fits the source.
+ */
+#define DEFINE_STEP(step, type)                                                                    \
+	static long step##_here(__u32 turn, type *state)                                           \
+	{                                                                                          \
+		return step(state, CURRENT_STACK);                                                 \
+	}                                                                                          \
+	static long step##_asleep(__u32 turn, type *state)                                         \
+	{                                                                                          \
+		return step(state, SLEEPING_STACK);                                                \
+	}
+#define repeat(turns, step, state, source)                                                         \
+	((source) == SLEEPING_STACK ? bpf_loop(turns, step##_asleep, state, 0)                     \
+				    : bpf_loop(turns, step##_here, state, 0))
+
+/* Hides a value from the verifier, which before Linux 6.7 took a callback to have run just once. */
+static __always_inline __u64 unforeseen(const __u64 *value)
+{
+	__u64 copy;
+
+	bpf_probe_read_kernel(&copy, sizeof(copy), value);
+	return copy;
+}
+
+struct frame_search {
+	struct task_struct *task;
+	__u64 fpstate; /* where to look next */
+	__u64 found_sp;
+};
+
+static __always_inline bool look_for_frame(struct frame_search *search, enum stack_source source)
+{
+	__u64 word = 0;
+
+	read_user(&word, sizeof(word), search->fpstate - FPSTATE_POINTER_BELOW, search->task,
+		  source);
+	if (word != search->fpstate) {
+		search->fpstate -= FPSTATE_ALIGN;
+		return false;
+	}
+	read_user(&word, sizeof(word), search->fpstate - SAVED_SP_BELOW, search->task, source);
+	search->found_sp = word;
+	return true;
+}
+DEFINE_STEP(look_for_frame, struct frame_search)
+
+/*
  * The stack pointer that the outermost handler on a signal stack interrupted, or 0. The signal
  * frame lies below the floating-point state, whose size depends on the CPU, and points at it.
  */
@@ -40,17 +88,12 @@ static __always_inline __u64 interrupted_stack_pointer(__u64 signal_stack_end,
 						       struct task_struct *task,
 						       enum stack_source source)
 {
-	__u64 state = (signal_stack_end - FPSTATE_MIN_BYTES) & -(__u64)FPSTATE_ALIGN;
-	__u64 word = 0;
+	struct frame_search search = {
+		task, (signal_stack_end - FPSTATE_MIN_BYTES) & -(__u64)FPSTATE_ALIGN, 0
+	};
 
-	for (int i = 0; i < FPSTATE_MAX_BYTES / FPSTATE_ALIGN; i++, state -= FPSTATE_ALIGN) {
-		read_user(&word, sizeof(word), state - FPSTATE_POINTER_BELOW, task, source);
-		if (word == state)
-			return read_user(&word, sizeof(word), state - SAVED_SP_BELOW, task, source)
-				       ? 0
-				       : word;
-	}
-	return 0;
+	repeat(FPSTATE_MAX_BYTES / FPSTATE_ALIGN, look_for_frame, &search, source);
+	return unforeseen(&search.found_sp);
 }
 
 static long note_mapping_end(struct task_struct *task, struct vm_area_struct *vma, __u64 *end)
@@ -150,37 +193,32 @@ static __always_inline __u64 plan_bytes(const struct stack_plan *plan)
 	return plan->end[0] - plan->start[0] + plan->end[1] - plan->start[1] + PAGE_BYTES;
 }
 
-/*
- * Goes page by page, and on past a failure, because a page that a large frame never touched is not
- * there to read. Every path through the loop leaves the same state, so it verifies quickly.
- */
-static __always_inline void copy_user_stack(struct bpf_dynptr *event, __u64 offset,
-					    struct wire_stack *stack, struct stack_plan *plan,
-					    struct task_struct *task, enum stack_source source)
+struct copying {
+	struct task_struct *task;
+	struct bpf_dynptr *event;
+	struct wire_stack *stack;
+	__u64 address, end, offset;
+};
+
+/* Goes on past a failure, because a page that a large frame never touched is not there to read. */
+static __always_inline bool copy_page(struct copying *copying, enum stack_source source)
 {
-	for (int i = 0; i < MAX_PIECES; i++) {
-		if (plan->start[0] == plan->end[0]) {
-			if (plan->start[1] == plan->end[1])
-				return;
-			plan->start[0] = plan->start[1];
-			plan->end[0] = plan->start[1] = plan->end[1];
-		}
+	__u64 address = copying->address, left = copying->end - address;
+	__u64 length = PAGE_BYTES - address % PAGE_BYTES;
+	void *piece = bpf_dynptr_data(copying->event, copying->offset, PAGE_BYTES);
 
-		__u64 address = plan->start[0], left = plan->end[0] - address;
-		__u64 length = PAGE_BYTES - address % PAGE_BYTES;
-		void *piece = bpf_dynptr_data(event, offset, PAGE_BYTES);
-
-		if (left < length)
-			length = left;
-		barrier_var(length);
-		if (!piece || length > PAGE_BYTES)
-			return;
-		if (read_user(piece, length, address, task, source))
-			stack->flags |= STACK_HAS_HOLES;
-		plan->start[0] += length;
-		offset += length;
-	}
+	if (left < length)
+		length = left;
+	barrier_var(length);
+	if (!piece || !length || length > PAGE_BYTES)
+		return true;
+	if (read_user(piece, length, address, copying->task, source))
+		copying->stack->flags |= STACK_HAS_HOLES;
+	copying->address += length;
+	copying->offset += length;
+	return false;
 }
+DEFINE_STEP(copy_page, struct copying)
 
 static __always_inline __u32 copy_kernel_stack(void *ctx, void *frames, struct task_struct *task,
 					       enum stack_source source)
@@ -244,7 +282,16 @@ static __always_inline bool send_stack(void *ctx, struct task_struct *task,
 	}
 	stack->kernel_frames = copy_kernel_stack(
 		ctx, bpf_dynptr_data(&space, size - PAGE_BYTES, PAGE_BYTES), task, source);
-	copy_user_stack(&space, sizeof(*event), stack, &plan, task, source);
+	for (int part = 0; part < 2; part++) {
+		struct copying copying = {
+			task,  &space,
+			stack, stack->part_address[part],
+			0,     sizeof(*event) + (part ? stack->part_bytes[0] : 0)
+		};
+
+		copying.end = copying.address + stack->part_bytes[part];
+		repeat(MAX_PIECES, copy_page, &copying, source);
+	}
 	/* A sleeper that ran meanwhile has changed its stack under the copy. */
 	if (source == SLEEPING_STACK && thread &&
 	    (thread->episode != order.number || task_is_on_cpu(task))) {

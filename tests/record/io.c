@@ -79,6 +79,17 @@ Test(io, a_slow_device_is_not_a_limit)
 		    waited_ms / 1000, took_s / 10);
 	assert_between(number_at(disk, "device.p99_s"), 0.008, 0.2);
 	cr_assert_eq(number_at(disk, "limited.requests"), 0);
+
+	json_t *series = json_at(parse_json(must("ebprof timeline --format json").out), "series");
+
+	assert_between(
+		number_at(json_find(series, "name", fmt("disk.%s.utilisation", name)), "mean"), 50,
+		100);
+	assert_near(number_at(json_find(series, "name", fmt("disk.%s.requests", name)), "mean"),
+		    100, 25);
+	assert_between(number_at(json_find(series, "name", fmt("disk.%s.wait", name)), "peak"), 7,
+		       30);
+	assert_between(number_at(json_find(series, "name", "pressure.io"), "mean"), 20, 100);
 }
 
 Test(io, another_process_is_named_and_what_is_in_flight_is_listed)

@@ -8,6 +8,8 @@ SCRATCH_SUITE(memory);
 
 Test(memory, growth_is_charged_to_its_cause_the_same_each_time)
 {
+	/* Linux 6.1 updates its counts every 64 faults, and a fault can map 16 pages of a file. */
+	double file_step_mib = text_starts(must("uname -r").out, "6.1.") ? 4 : 1;
 	const char *name = fast_disk();
 
 	for (int run = 0; run < 2; run++) {
@@ -22,8 +24,7 @@ Test(memory, growth_is_charged_to_its_cause_the_same_each_time)
 			30, 1);
 		assert_near(weight_matching(folded, FROM_MAIN "fill_table;\\[anon\\]$") / MIB, 10,
 			    1);
-		assert_near(weight_matching(folded, FROM_MAIN "read_model[^;]*;\\[file\\]$") / MIB,
-			    20, 1);
+		assert_near(weight_matching(folded, FROM_MAIN "read_model[^;]*;\\[file\\]$") / MIB, 20, file_step_mib);
 		assert_near(amount_of(report, "fill_table", "self") / MIB, 10, 1);
 		assert_near(number_at(json_find(json_at(report, "memory.modules"), "module",
 						"libgreedy.so"),
@@ -45,9 +46,7 @@ Test(memory, major_faults_are_not_the_disk_state)
 
 	assert_between(took_s, 1, 5);
 	assert_near(weight_matching(report_folded("--view wait"),
-				    FROM_MAIN "touch_pages;.*\\[memory\\]$") /
-			    1e6,
-		    took_s, took_s / 10);
+				    FROM_MAIN "touch_pages;.*\\[memory\\]$") / 1e6, took_s - amount_of(report_json(""), "touch_pages", "total"), took_s / 10);
 	assert_between(number_at(report_json(""), "time_s.disk"), 0, took_s / 10);
 }
 

@@ -112,8 +112,8 @@ static void read_pressure(struct meters *meters, const char *resource)
 	if (total_us)
 		meter_emit(
 			meters->sink, "%",
-			MIN(100, rise(meters, "pressure", resource, strtoull(total_us, NULL, 10)) /
-					 1e4 / meters->span_s),
+			fmin(100, rise(meters, "pressure", resource, strtoull(total_us, NULL, 10)) /
+					  1e4 / meters->span_s),
 			"pressure.%s", resource);
 }
 
@@ -132,7 +132,7 @@ static void read_disk(struct meters *meters, const struct disk_stat *disk)
 	meter_emit(sink, "/s", requests / meters->span_s, "disk.%s.requests", name);
 	meter_emit(sink, "ms", waited_ms / requests, "disk.%s.wait", name);
 	meter_emit(sink, "%",
-		   MIN(100, rise(meters, name, "busy", disk->busy_ms) / 10 / meters->span_s),
+		   fmin(100, rise(meters, name, "busy", disk->busy_ms) / 10 / meters->span_s),
 		   "disk.%s.utilisation", name);
 }
 

@@ -64,7 +64,6 @@ struct accounts {
 	VEC(struct in_flight) in_flight;
 	VEC(struct library_growth) libraries;
 	uint64_t grown_bytes[MEMORY_KIND_COUNT];
-	uint64_t peak_resident_bytes; /* 0 if never measured */
 };
 
 uint64_t sum_of(const uint64_t *values, size_t count);

@@ -10,7 +10,7 @@ struct catalog *catalog_new(void)
 	vec_push(&catalog->stacks, {});
 	vec_push(&catalog->threads, { .process_name = "[unknown]", .name = "[unknown]" });
 	vec_push(&catalog->disks, { .name = "[unknown]" });
-	vec_push(&catalog->series, { "" });
+
 	return catalog;
 }
 
@@ -95,9 +95,6 @@ void catalog_add(struct catalog *catalog, const struct record *record)
 		add_thread(catalog, &record->thread);
 	else if (record->type == RECORD_DISK)
 		add_disk(catalog, &record->disk);
-	else if (record->type == RECORD_SERIES)
-		define(catalog, series, RECORD_SERIES, record->series.id,
-		       { intern_text(&catalog->texts, record->series.name) });
 }
 
 void catalog_free(struct catalog *catalog)
@@ -112,7 +109,7 @@ void catalog_free(struct catalog *catalog)
 	vec_each (disk, &catalog->disks)
 		vec_free(&disk->members);
 	vec_free(&catalog->disks);
-	vec_free(&catalog->series);
+
 	for (size_t i = 0; i < ARRAY_SIZE(catalog->indexes); i++)
 		map_free(&catalog->indexes[i]);
 	intern_free(&catalog->texts);

@@ -40,10 +40,6 @@ struct catalog_disk {
 	VEC(uint64_t) members; /* IDs */
 };
 
-struct catalog_series {
-	const char *name;
-};
-
 struct catalog {
 	VEC(struct catalog_module) modules;
 	VEC(struct catalog_function) functions;
@@ -51,7 +47,7 @@ struct catalog {
 	VEC(struct catalog_stack) stacks;
 	VEC(struct catalog_thread) threads;
 	VEC(struct catalog_disk) disks;
-	VEC(struct catalog_series) series;
+
 	struct map indexes[RECORD_TYPE_LIMIT];
 	struct intern texts;
 };

@@ -161,21 +161,6 @@ static void add_growth(struct ledger *ledger, const struct catalog *catalog,
 	accounts->grown_bytes[growth->kind] += growth->bytes;
 }
 
-static void add_readings(struct ledger *ledger, const struct catalog *catalog,
-			 const struct record_readings *readings)
-{
-	struct accounts *accounts = accounts_of(ledger);
-
-	for (size_t i = 0; i < MIN(readings->series.count, readings->thousandths.count); i++)
-		if (text_equal(catalog->series
-				       .items[catalog_index(catalog, RECORD_SERIES,
-							    readings->series.items[i])]
-				       .name,
-			       "target.rss"))
-			accounts->peak_resident_bytes = MAX(accounts->peak_resident_bytes,
-							    readings->thousandths.items[i] / 1000);
-}
-
 void ledger_add(struct ledger *ledger, const struct catalog *catalog, const struct record *record)
 {
 	const struct profile_options *options = ledger->builder->options;
@@ -195,8 +180,6 @@ void ledger_add(struct ledger *ledger, const struct catalog *catalog, const stru
 		add_in_flight(ledger, catalog, &record->in_flight);
 	else if (record->type == RECORD_GROWTH)
 		add_growth(ledger, catalog, &record->growth);
-	else if (record->type == RECORD_READINGS)
-		add_readings(ledger, catalog, &record->readings);
 }
 
 void ledger_release(struct ledger *ledger)

@@ -142,9 +142,9 @@ static json_t *memory_json(const struct accounts *accounts)
 				      json_pack("{ss so}", "module", library->module, "grown_bytes",
 						counts_json(memory_kind_names, library->bytes,
 							    MEMORY_KIND_COUNT)));
-	return json_pack("{so so so}", "grown_bytes",
+	return json_pack("{so so}", "grown_bytes",
 			 counts_json(memory_kind_names, accounts->grown_bytes, MEMORY_KIND_COUNT),
-			 "peak_resident_bytes", count_or_null(accounts->peak_resident_bytes),
+
 			 "modules", modules);
 }
 

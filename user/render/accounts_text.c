@@ -47,13 +47,16 @@ static void print_holders(FILE *out, const struct accounts *accounts)
 		held_ns += holder->held_ns;
 	for (size_t i = 0; i < MIN(accounts->holders.count, MAX_HOLDERS); i++) {
 		const struct holder *holder = &accounts->holders.items[i];
+		double share =
+			percent(holder->held_ns, MAX(held_ns, accounts->state_ns[STATE_RUNQUEUE]));
 
+		if (share < 1)
+			return;
 		fprintf(out, "%s%s%s", i ? ", " : ", held by ",
 			holder->is_own ? "own threads of " : "", holder->name);
 		if (holder->tgid && !holder->is_own)
 			fprintf(out, " (PID %" PRIu64 ")", holder->tgid);
-		fprintf(out, " %.0f%%",
-			percent(holder->held_ns, MAX(held_ns, accounts->state_ns[STATE_RUNQUEUE])));
+		fprintf(out, " %.0f%%", share);
 	}
 }
 
@@ -116,12 +119,9 @@ static void print_growth_row(FILE *out, const uint64_t bytes[MEMORY_KIND_COUNT],
 
 static void print_memory(FILE *out, const struct accounts *accounts)
 {
-	fprintf(out, "\nResident memory grew by %s, counting what was given back later",
+	fprintf(out, "\nResident memory grew by %s, counting what was given back later.\n",
 		bytes_text((double)SUM(accounts->grown_bytes)).text);
-	if (accounts->peak_resident_bytes)
-		fprintf(out, "; the most seen at once was %s",
-			bytes_text((double)accounts->peak_resident_bytes).text);
-	fprintf(out, ".\n %11s %11s %11s  faulted in by\n", "anonymous", "file-backed", "shared");
+	fprintf(out, " %11s %11s %11s  faulted in by\n", "anonymous", "file-backed", "shared");
 	for (size_t i = 0; i < MIN(accounts->libraries.count, MAX_LIBRARIES); i++)
 		print_growth_row(out, accounts->libraries.items[i].bytes,
 				 accounts->libraries.items[i].module);

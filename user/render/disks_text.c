@@ -68,12 +68,12 @@ static void print_disk(FILE *out, const struct accounts *accounts, const struct 
 	uint64_t requests = SUM(disk->requests);
 
 	fprintf(out,
-		"\n%s: %" PRIu64 " request%s: %" PRIu64 " reads (%s), %" PRIu64
-		" writes (%s), %" PRIu64 " flushes; %" PRIu64 " error%s\n",
-		disk->name, requests, plural(requests), disk->requests[IO_READ],
+		"\n%s: requests %" PRIu64 ", reads %" PRIu64 " (%s), writes %" PRIu64
+		" (%s), flushes %" PRIu64 ", errors %" PRIu64 "\n",
+		disk->name, requests, disk->requests[IO_READ],
 		bytes_text((double)disk->bytes[IO_READ]).text, disk->requests[IO_WRITE],
 		bytes_text((double)disk->bytes[IO_WRITE]).text, disk->requests[IO_FLUSH],
-		disk->errors, plural(disk->errors));
+		disk->errors);
 	print_members(out, accounts, disk);
 	if (disk->limited)
 		fprintf(out,

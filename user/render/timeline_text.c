@@ -37,7 +37,8 @@ static void print_zeros(FILE *out, const struct timeline *timeline)
 	const char *lead = "\nAlways zero: ";
 
 	vec_each (series, &timeline->series) {
-		if (series_peak(series) > 0)
+		/* A machine may have dozens of idle disks. */
+		if (series_peak(series) > 0 || text_starts(series->name, "disk."))
 			continue;
 		fprintf(out, "%s%s", lead, series->name);
 		lead = ", ";
