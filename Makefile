@@ -8,7 +8,7 @@ WERROR  ?= -Werror
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 C_FLAGS  := -std=gnu11 -D_GNU_SOURCE -Iuser -I. -isystem build $(WARNINGS)
-LIBS     := -lbpf -ldw -lelf -lz -liberty -ljansson -lm -pthread
+LIBS     := -lbpf -ldw -lelf -lz -llzma -liberty -ljansson -lm -pthread
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -I. \
 	-idirafter /usr/include/x86_64-linux-gnu -Wall -Wextra -Wno-unused-parameter $(WERROR)
 
@@ -28,7 +28,7 @@ all: build/ebprof
 
 prerequisites:
 	command -v $(CLANG) >/dev/null && command -v $(BPFTOOL) >/dev/null && \
-	printf '#include <%s>\n' bpf/libbpf.h elfutils/libdw.h libiberty/demangle.h jansson.h zlib.h | \
+	printf '#include <%s>\n' bpf/libbpf.h elfutils/libdw.h libiberty/demangle.h jansson.h zlib.h lzma.h | \
 		$(CC) -E - >/dev/null || \
 	{ echo 'A tool or library is missing. To install them: sudo scripts/packages build' >&2; exit 1; }
 

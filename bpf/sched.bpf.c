@@ -151,6 +151,12 @@ static __always_inline void send_totals(struct thread *thread, struct task_struc
 	bpf_ringbuf_submit(totals, wakeup_flag());
 }
 
+static __always_inline void note_stack(struct thread *thread, __u64 episode)
+{
+	thread->stack_episode = episode;
+	thread->stack_has_runtime = runtime_of(thread);
+}
+
 static __always_inline void sample_wait(void *ctx, struct thread *thread, struct task_struct *task,
 					__u64 now_ns)
 {
@@ -169,7 +175,7 @@ static __always_inline void sample_wait(void *ctx, struct thread *thread, struct
 	cpu->wait_budget.count++;
 	if (send_traced_stack(ctx, task, thread, CURRENT_STACK,
 			      (struct stack_order){ WIRE_WAIT_STACK, now_ns, thread->episode, 0 }))
-		thread->stack_episode = thread->episode;
+		note_stack(thread, thread->episode);
 }
 
 static __always_inline void leave_cpu(struct thread *thread, struct task_struct *task,
@@ -387,8 +393,11 @@ int catch_waits(struct bpf_iter__task *ctx)
 	settle_phase(thread, task);
 
 	struct stack_order order = { WIRE_WAIT_STACK, bpf_ktime_get_ns(), thread->episode, 0 };
+	/* A stack taken before the recorder knew the process for an interpreter is taken again. */
+	bool has_stack = thread->stack_episode == order.number &&
+			 (thread->stack_has_runtime || !runtime_of(thread));
 
-	if (thread->phase != PHASE_OFF_CPU || thread->stack_episode == order.number ||
+	if (thread->phase != PHASE_OFF_CPU || has_stack ||
 	    thread->since_ns + catch_order.min_age_ns > order.now_ns)
 		return 0;
 	/* The copy would wait for the process's memory lock, which a stuck thread may hold. */
@@ -397,7 +406,7 @@ int catch_waits(struct bpf_iter__task *ctx)
 	if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= settings.ring_bytes / 2) {
 		catch_order.room = 0;
 	} else if (send_stack(ctx, task, thread, SLEEPING_STACK, order)) {
-		thread->stack_episode = order.number;
+		note_stack(thread, order.number);
 		catch_order.room--;
 	}
 	return 0;

@@ -12,6 +12,7 @@
 #define MAX_HIERARCHIES  16
 #define MAX_CGROUP_DEPTH 32
 #define WAKEUP_FRACTION  8
+#define MAX_RUNTIMES     16384
 
 /* How many events there have been in the current stretch of time. */
 struct budget {
@@ -45,6 +46,7 @@ struct thread {
 	__u64 woken_ns;   /* 0 while it is blocked */
 	__u64 blamed_ns;  /* its time on the run queue has been charged up to here */
 	__u64 episode, stack_episode;
+	bool stack_has_runtime; /* that stack was taken with the runtime known */
 	__u64 cfs_rq, throttled_mark_ns;
 	__u64 kernel_lock; /* that it is waiting for */
 	struct budget wait_budget;
@@ -66,6 +68,14 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, PAGE_BYTES); /* the loader sets the real size */
 } ring SEC(".maps") __weak;
+
+/* By process ID. A fork or an exec sets the entry of its ID anew, so old ones do no harm. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MAX_RUNTIMES);
+	__type(key, __u32);
+	__type(value, struct wire_runtime);
+} runtimes SEC(".maps") __weak;
 
 extern const volatile struct wire_settings settings;
 extern struct wire_losses losses;
@@ -179,6 +189,13 @@ static __always_inline struct thread *target_thread(struct task_struct *task)
 		}
 	}
 	return thread->in_scope ? thread : NULL;
+}
+
+static __always_inline struct wire_runtime *runtime_of(const struct thread *thread)
+{
+	__u32 tgid = thread->tgid;
+
+	return bpf_map_lookup_elem(&runtimes, &tgid);
 }
 
 static __always_inline void describe_thread(struct wire_thread *out, struct task_struct *task,

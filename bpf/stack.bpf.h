@@ -1,7 +1,8 @@
 /* Copies a thread's registers and the live part of its stack into the ring. */
 #pragma once
 
-#include "bpf/shared.bpf.h"
+#include "bpf/go.bpf.h"
+#include "bpf/python.bpf.h"
 
 #define RED_ZONE_BYTES 128
 /* The clone wrapper pops its arguments, so a thread's first frame is just above its first sp. */
@@ -16,48 +17,6 @@
 #define FPSTATE_MIN_BYTES     512
 #define FPSTATE_MAX_BYTES     (12 * 1024)
 
-/* Constant at each use, so that a program holds only the code that it may run. */
-enum stack_source {
-	CURRENT_STACK,
-	CURRENT_USER_STACK, /* with no kernel frames */
-	SLEEPING_STACK,     /* another task's; only for a program that may sleep */
-};
-
-/* What cannot be read becomes zeros. */
-static __always_inline long read_user(void *out, __u64 size, __u64 address,
-				      struct task_struct *task, enum stack_source source)
-{
-	if (source == SLEEPING_STACK)
-		return bpf_copy_from_user_task(out, size, (void *)address, task, 0);
-	return bpf_probe_read_user(out, size, (void *)address);
-}
-
-/*
- * The loops here are bpf_loop callbacks, which the verifier reads once and not once for each turn.
- * This defines the two forms of one and runs whichever fits the source.
- */
-#define DEFINE_STEP(step, type)                                                                    \
-	static long step##_here(__u32 turn, type *state)                                           \
-	{                                                                                          \
-		return step(state, CURRENT_STACK);                                                 \
-	}                                                                                          \
-	static long step##_asleep(__u32 turn, type *state)                                         \
-	{                                                                                          \
-		return step(state, SLEEPING_STACK);                                                \
-	}
-#define repeat(turns, step, state, source)                                                         \
-	((source) == SLEEPING_STACK ? bpf_loop(turns, step##_asleep, state, 0)                     \
-				    : bpf_loop(turns, step##_here, state, 0))
-
-/* Hides a value from the verifier, which before Linux 6.7 took a callback to have run just once. */
-static __always_inline __u64 unforeseen(const __u64 *value)
-{
-	__u64 copy;
-
-	bpf_probe_read_kernel(&copy, sizeof(copy), value);
-	return copy;
-}
-
 struct frame_search {
 	struct task_struct *task;
 	__u64 fpstate; /* where to look next */
@@ -66,16 +25,12 @@ struct frame_search {
 
 static __always_inline bool look_for_frame(struct frame_search *search, enum stack_source source)
 {
-	__u64 word = 0;
-
-	read_user(&word, sizeof(word), search->fpstate - FPSTATE_POINTER_BELOW, search->task,
-		  source);
-	if (word != search->fpstate) {
+	if (user_word(search->fpstate - FPSTATE_POINTER_BELOW, search->task, source) !=
+	    search->fpstate) {
 		search->fpstate -= FPSTATE_ALIGN;
 		return false;
 	}
-	read_user(&word, sizeof(word), search->fpstate - SAVED_SP_BELOW, search->task, source);
-	search->found_sp = word;
+	search->found_sp = user_word(search->fpstate - SAVED_SP_BELOW, search->task, source);
 	return true;
 }
 DEFINE_STEP(look_for_frame, struct frame_search)
@@ -149,15 +104,30 @@ static __always_inline bool has_user_stack(struct task_struct *task)
 /* What will be copied: from start[i] up to end[i]. */
 struct stack_plan {
 	__u64 start[2], end[2];
-	__u64 base;
+	__u64 base, left_sp;
 	__u32 flags;
 };
 
+/* Adds the stack from sp up as a part, as far as the limit allows. */
+static __always_inline void plan_part(struct stack_plan *plan, int part, __u64 sp, __u64 end)
+{
+	__u64 room = WIRE_MAX_STACK_BYTES - (part ? plan->end[0] - plan->start[0] : 0);
+
+	plan->start[part] = sp - RED_ZONE_BYTES;
+	plan->end[part] = end;
+	if (end - plan->start[part] > room) {
+		plan->end[part] = plan->start[part] + room;
+		plan->flags |= STACK_CAPPED;
+	}
+}
+
 static __always_inline void plan_stack(struct stack_plan *plan, struct task_struct *task,
-				       const struct thread *thread, enum stack_source source)
+				       const struct thread *thread,
+				       const struct wire_runtime *runtime, enum stack_source source)
 {
 	const struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
-	__u64 sp = regs->sp, room = WIRE_MAX_STACK_BYTES;
+	struct goroutine goroutine = {};
+	__u64 sp = regs->sp;
 
 	*plan = (struct stack_plan){};
 	if (!thread || !has_user_stack(task))
@@ -167,24 +137,18 @@ static __always_inline void plan_stack(struct stack_plan *plan, struct task_stru
 	if (plan->flags & STACK_32_BIT || sp < PAGE_BYTES)
 		return;
 	if (sp - task->sas_ss_sp < task->sas_ss_size) {
-		plan->start[0] = sp - RED_ZONE_BYTES;
-		plan->end[0] = task->sas_ss_sp + task->sas_ss_size;
-		if (plan->end[0] - plan->start[0] > room) {
-			plan->end[0] = plan->start[0] + room;
-			plan->flags |= STACK_CAPPED;
-			return;
-		}
-		room -= plan->end[0] - plan->start[0];
-		sp = interrupted_stack_pointer(plan->end[0], task, source);
-		if (sp < PAGE_BYTES)
-			return;
+		plan_part(plan, 0, sp, task->sas_ss_sp + task->sas_ss_size);
+		sp = interrupted_stack_pointer(task->sas_ss_sp + task->sas_ss_size, task, source);
+		if (sp >= PAGE_BYTES)
+			plan_part(plan, 1, sp, stack_end(task, plan->base, sp));
+		return;
 	}
-	plan->start[1] = sp - RED_ZONE_BYTES;
-	plan->end[1] = stack_end(task, plan->base, sp);
-	if (plan->end[1] - plan->start[1] > room) {
-		plan->end[1] = plan->start[1] + room;
-		plan->flags |= STACK_CAPPED;
-	}
+	if (runtime && runtime->is_go)
+		find_goroutine(&goroutine, task, sp, source);
+	plan_part(plan, 0, sp, goroutine.own_end ?: stack_end(task, plan->base, sp));
+	plan->left_sp = goroutine.left_sp;
+	if (goroutine.left_sp)
+		plan_part(plan, 1, goroutine.left_sp, goroutine.left_end);
 }
 
 /* The verifier wants a whole page to be there wherever a piece goes. Kernel frames use the last. */
@@ -251,8 +215,11 @@ static __always_inline bool send_stack(void *ctx, struct task_struct *task,
 	struct stack_plan plan;
 	struct bpf_dynptr space;
 	struct wire_stack_event *event;
+	const struct wire_runtime *runtime = thread ? runtime_of(thread) : NULL;
 
-	plan_stack(&plan, task, thread, source);
+	if (runtime && runtime->python.minor && has_user_stack(task))
+		send_python_stack(task, thread, &runtime->python, order.now_ns, source);
+	plan_stack(&plan, task, thread, runtime, source);
 
 	__u64 size = sizeof(*event) + plan_bytes(&plan);
 
@@ -275,6 +242,7 @@ static __always_inline bool send_stack(void *ctx, struct task_struct *task,
 
 	save_registers(stack->registers, (void *)bpf_task_pt_regs(task));
 	stack->base = plan.base;
+	stack->left_sp = plan.left_sp;
 	stack->flags = plan.flags;
 	for (int part = 0; part < 2; part++) {
 		stack->part_address[part] = plan.start[part];

@@ -83,6 +83,14 @@ int enrol_threads(struct bpf_iter__task *ctx)
 	return 0;
 }
 
+static __always_inline void set_runtime(__u32 tgid, const struct wire_runtime *runtime)
+{
+	if (runtime)
+		bpf_map_update_elem(&runtimes, &tgid, runtime, BPF_ANY);
+	else
+		bpf_map_delete_elem(&runtimes, &tgid);
+}
+
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
@@ -99,6 +107,9 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	if (!thread)
 		return 0;
 	thread->stack_base = child_sp != parent_sp ? child_sp : from ? from->stack_base : 0;
+
+	if (thread->tid == thread->tgid)
+		set_runtime(thread->tgid, from ? runtime_of(from) : NULL);
 	if (target_thread(child))
 		thread->woken_ns = thread->since_ns;
 	return 0;
@@ -113,6 +124,7 @@ int BPF_PROG(on_exec, struct task_struct *task)
 		return 0;
 	thread->tid = thread->tgid; /* whichever thread it was, it is the only one now */
 	thread->stack_base = 0;
+	set_runtime(thread->tgid, NULL);
 	mark_resident(thread, task);
 	if (settings.scope == SCOPE_COMMAND)
 		set_scope(thread, true);

@@ -79,6 +79,7 @@ enum wire_stack_flags {
 struct wire_stack {
 	__u64 registers[WIRE_REGISTERS]; /* by DWARF number */
 	__u64 base;
+	__u64 left_sp; /* where a goroutine's stack was left for this one, or 0 */
 	__u64 part_address[2];
 	__u32 part_bytes[2];
 	__u32 kernel_frames;
@@ -97,6 +98,7 @@ enum wire_type {
 	WIRE_IO_END,
 	WIRE_IO_HELD,
 	WIRE_EXEC,
+	WIRE_PYTHON,
 };
 
 /* The start of every event in the ring. */
@@ -114,6 +116,49 @@ struct wire_stack_event {
 	__u64 detail;
 	struct wire_stack stack;
 };
+
+/* Where CPython keeps things: offsets in bytes, with 0 for what a version lacks. */
+struct wire_python {
+	__u64 interpreters; /* the address of the head of their list */
+	__u16 minor;
+	__u16 next_interpreter, threads;
+	__u16 thread_id, thread_frame, thread_c_frame;
+	__u16 c_frame_current, c_frame_previous;
+	__u16 frame_previous, frame_code, frame_instruction;
+	__u16 frame_mark; /* a byte that says where one call of the interpreter from C begins */
+	__u16 code_file, code_name, code_first_line;
+};
+
+#define PYTHON_NEXT_THREAD 8
+
+/* What a process runs, as the recorder has found. */
+struct wire_runtime {
+	struct wire_python python; /* if its minor is not 0 */
+	__u64 is_go;
+};
+
+#define WIRE_MAX_PYTHON_FRAMES 1024
+
+struct wire_python_frame {
+	__u64 code;
+	__u64 instruction; /* an address; in 3.10, an index */
+	__u64 c_stack; /* an address in the native frame of the interpreter's call that runs it */
+	__u64 fingerprint; /* tells the code object from a later one at its address */
+};
+
+/* Comes just before the stack event of that thread and time. The frames follow, innermost first. */
+struct wire_python_stack {
+	struct wire_header header;
+	__u64 serial;
+	__u16 minor;
+	__u16 is_cut;
+	__u32 count;
+};
+
+static inline __u64 python_fingerprint(__u64 name, __u64 file, __u32 first_line)
+{
+	return name ^ file << 13 ^ (__u64)first_line << 47;
+}
 
 /* Wakes the recorder, which must open the program before it can be deleted. */
 struct wire_exec {

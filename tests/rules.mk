@@ -2,7 +2,7 @@
 
 TEST_FLAGS := $(C_FLAGS) -Itests
 SANITIZE   := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SUITES     := record tools machine
+SUITES     := record tools languages machine
 SUPPORT    := $(wildcard tests/support/*.c)
 # The unit tests take the code that needs neither the kernel nor a command line.
 UNIT_SOURCES := $(wildcard tests/unit/*.c) tests/support/shell.c user/capture/spaces.c \
@@ -46,7 +46,7 @@ $(foreach suite,$(SUITES),$(eval build/tests/test-$(suite): $(call objects_of,$(
 $(SUITES:%=build/tests/test-%):
 	$(call step,LINK) $(CC) $^ -lcriterion -ljansson -lm -o $@
 
-.PHONY: test-programs unit test-record test-tools test-guests bench lint format
+.PHONY: test-programs unit test-record test-tools test-languages test-guests bench lint format
 
 test-programs: build/ebprof $(PROGRAMS) $(SUITES:%=build/tests/test-%)
 
@@ -55,8 +55,8 @@ unit: build/tests/test-unit build/ebprof $(PROGRAMS)
 	$(TEST_PATH) SAMPLES="$(CURDIR)/tests/samples" $< $(CRITERION) 2>$<.log; status=$$?; \
 		cat $<.log >&2; test $$status = 0 && ! grep -q Sanitizer $<.log
 
-test-record test-tools: test-programs
-	$(TEST_PATH) build/tests/$@ $(CRITERION)
+test-record test-tools test-languages: test-programs
+	$(TEST_PATH) SOURCES="$(CURDIR)/tests/programs/sources" PYTHONS="$(CURDIR)/.cache" build/tests/$@ $(CRITERION)
 
 test-guests: test-programs
 	for kernel in $$(scripts/kernels); do \
@@ -66,7 +66,7 @@ test-guests: test-programs
 bench: build/ebprof build/tests/programs/bounce
 	scripts/bench
 
-C_FILES := $(wildcard bpf/* vmlinux/* user/*/*.[ch] tests/*/*.[ch])
+C_FILES := $(wildcard bpf/* vmlinux/* user/*/*.[ch] tests/*/*.[ch] tests/programs/sources/*.c)
 TIDIED  := $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 build/tidy/bpf/%.ok: TIDY_FLAGS = $(BPF_FLAGS)

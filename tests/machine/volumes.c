@@ -32,6 +32,7 @@ static void check_raid(const char *level)
 		   fmt("The slow member is %s", getenv("TEST_SLOW_DISK")));
 	assert_stacks(report_folded("--view io"), "\\[write ", 99,
 		      FROM_MAIN "save_records;.*\\[write md0\\]$");
+	assert_has(report_folded("--view wall"), "md_"); /* the code of a module */
 }
 
 Test(volumes, a_mirror_names_its_slow_member)

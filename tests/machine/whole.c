@@ -41,3 +41,21 @@ Test(machine, an_offline_cpu_is_passed_over)
 	must("echo 0 >/sys/devices/system/cpu/cpu1/online && ebprof record shares 0.5");
 	assert_near(number_at(report_json(""), "total"), 0.5, 0.05);
 }
+
+Test(machine, a_reused_pid_is_not_taken_for_the_target)
+{
+	struct job brief = start("sleep 200"), lasting = start("sleep 200");
+	struct job recorder = start_recorder(fmt("-F 999 -p %d,%d", brief.pid, lasting.pid));
+
+	must(fmt("kill %d", brief.pid));
+	finish(brief);
+	cr_assert_eq(
+		strtol(must(fmt("echo %d >/proc/sys/kernel/ns_last_pid; shares 0.3 & echo $!; wait",
+				brief.pid - 1))
+			       .out,
+		       NULL, 10),
+		brief.pid);
+	must(fmt("kill %d", lasting.pid));
+	cr_assert_eq(finish(recorder).status, 0);
+	assert_lacks(report_folded(""), "checksum");
+}

@@ -24,7 +24,8 @@ Test(memory, growth_is_charged_to_its_cause_the_same_each_time)
 			30, 1);
 		assert_near(weight_matching(folded, FROM_MAIN "fill_table;\\[anon\\]$") / MIB, 10,
 			    1);
-		assert_near(weight_matching(folded, FROM_MAIN "read_model[^;]*;\\[file\\]$") / MIB, 20, file_step_mib);
+		assert_near(weight_matching(folded, FROM_MAIN "read_model[^;]*;\\[file\\]$") / MIB,
+			    20, file_step_mib);
 		assert_near(amount_of(report, "fill_table", "self") / MIB, 10, 1);
 		assert_near(number_at(json_find(json_at(report, "memory.modules"), "module",
 						"libgreedy.so"),
@@ -46,7 +47,9 @@ Test(memory, major_faults_are_not_the_disk_state)
 
 	assert_between(took_s, 1, 5);
 	assert_near(weight_matching(report_folded("--view wait"),
-				    FROM_MAIN "touch_pages;.*\\[memory\\]$") / 1e6, took_s - amount_of(report_json(""), "touch_pages", "total"), took_s / 10);
+				    FROM_MAIN "touch_pages;.*\\[memory\\]$") /
+			    1e6,
+		    took_s - amount_of(report_json(""), "touch_pages", "total"), took_s / 10);
 	assert_between(number_at(report_json(""), "time_s.disk"), 0, took_s / 10);
 }
 

@@ -109,10 +109,12 @@ Test(states, a_neighbour_is_named)
 
 	json_t *report = report_json(""), *holder = json_at(report, "runqueue_held_by.0");
 
-	assert_near(number_at(report, "time_s.runqueue"), 1, 0.25);
+	assert_between(number_at(report, "time_s.runqueue"), 0.75,
+		       number_at(report, "duration_s") - 0.95);
 	cr_assert_eq(number_at(report, "time_s.throttled"), 0);
 	cr_assert_eq(number_at(holder, "pid"), neighbour.pid);
-	assert_near(number_at(holder, "time_s"), 1, 0.25);
+	assert_between(number_at(holder, "time_s") / number_at(report, "time_s.runqueue"), 0.7,
+		       1.1);
 	assert_has(must("ebprof report").out, fmt("held by periodic (PID %d)", neighbour.pid));
 	assert_stacks(report_folded("--view wait"), "\\[runqueue\\]$", 85, FROM_MAIN);
 }

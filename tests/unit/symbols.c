@@ -6,7 +6,9 @@
 #include "profile/names.h"
 #include "support/shell.h"
 #include "symbols/binary.h"
+#include "symbols/gopclntab.h"
 #include "symbols/kallsyms.h"
+#include "symbols/perf_map.h"
 
 SCRATCH_SUITE(symbols);
 
@@ -81,7 +83,7 @@ Test(symbols, a_scrambled_elf_file_is_survived)
 
 		cr_assert(pread(fd, &before, 4, at) == 4 && pwrite(fd, &after, 4, at) == 4);
 
-		CLEANUP(binary_cleanup) struct binary *binary = binary_open(fd, &err);
+		CLEANUP(binary_cleanup) struct binary *binary = binary_open(fd, NULL, &err);
 
 		for (uint64_t address = 0x1000; binary && address < 0x1300; address += 32) {
 			binary_function_at(binary, address);
@@ -91,4 +93,63 @@ Test(symbols, a_scrambled_elf_file_is_survived)
 		cr_assert_eq(pwrite(fd, &before, 4, at), 4);
 	}
 	assert_between(opened, 2500, 3000);
+}
+
+Test(symbols, pieces_and_clones_lose_their_suffixes)
+{
+	static const char *const cases[][2] = {
+		{ "parse.cold", "parse" },    { "parse.isra.0.cold", "parse" },
+		{ "_Z1fv.part.12", "_Z1fv" }, { "f.constprop.0.isra.0", "f" },
+		{ "main.part", "main.part" }, { "net/http.clone", "net/http.clone" },
+		{ "a.b.llvm.123", "a.b" },    { ".cold", ".cold" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		cr_assert_str_eq(fmt("%.*s", (int)symbol_base_length(cases[i][0]), cases[i][0]),
+				 cases[i][1]);
+}
+
+Test(symbols, a_perf_map_as_its_writers_write_it)
+{
+	static const char text[] =
+		"1000 100 first\n0x2000 0x10 a b  c\r\n1080 10 later\n\n-1 5 no\n3000 0 empty\n3000 10\n"
+		"ffffffffffffffff 10 wraps\n00004000\t10\ttabs\n5000 10 unfinish";
+	CLEANUP(perf_map_free) struct perf_map map = {};
+
+	cr_assert_eq(perf_map_add(&map, text, strlen(text)),
+		     strlen(text) - strlen("5000 10 unfinish"));
+	cr_assert_eq(map.symbols.count, 3);
+	cr_assert_null(perf_map_find(&map, 0x1000));
+	cr_assert_str_eq(perf_map_find(&map, 0x108f), "later");
+	cr_assert_str_eq(perf_map_find(&map, 0x2000), "a b  c");
+	perf_map_add(&map, "1000 2000 all\n", 14);
+	cr_assert_str_eq(perf_map_find(&map, 0x2000), "all");
+	cr_assert_str_eq(perf_map_find(&map, 0x4000), "tabs");
+}
+
+Test(symbols, a_scrambled_go_table_is_survived)
+{
+	/* One function of 16 bytes at 0x1000, whose frame is 24 bytes after its first four. */
+	static const uint32_t intact[] = {
+		0xfffffff1, 0x08010000, 1, 0, 0,  0,  0x1000, 0, 104, 0, 0, 0,   0,          0, 107,
+		0,          72,         0, 0, 12, 16, 0,      0, 0,   0, 1, 'f', 0x0c300402, 0,
+	};
+	uint64_t seed = 8;
+
+	for (int round = 0; round < 5000; round++) {
+		AUTO_FREE uint8_t *bytes = alloc_copy(intact, sizeof(intact));
+		struct gopclntab table;
+
+		if (round)
+			bytes[random_next(&seed) % sizeof(intact)] = (uint8_t)random_next(&seed);
+		gopclntab_load(&table, bytes, sizeof(intact), 0);
+
+		const struct go_function *function = gopclntab_find(&table, 0x1008);
+		int64_t frame_bytes =
+			function ? gopclntab_frame_bytes(&table, function, 0x1008) : -1;
+
+		if (!round)
+			cr_assert(function && text_equal(function->name, "f") && frame_bytes == 24);
+		vec_free(&table.functions);
+	}
 }

@@ -34,7 +34,7 @@ static int load_object(struct dl_phdr_info *info, size_t size, void *context)
 		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
 			continue;
 
-		struct binary *binary = binary_open(fd, &err);
+		struct binary *binary = binary_open(fd, NULL, &err);
 		uint64_t start = info->dlpi_addr + segment->p_vaddr;
 
 		cr_assert(binary, "%s", err.message);
@@ -50,7 +50,7 @@ static bool locate(void *context, uint64_t address, struct code *code)
 	vec_each (object, &objects) {
 		if (address >= object->start && address < object->end) {
 			*code = (struct code){ object->binary, object->rules,
-					       address - object->bias };
+					       .address = address - object->bias };
 			return true;
 		}
 	}

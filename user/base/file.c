@@ -10,18 +10,11 @@
 #define MAX_TEXT_BYTES (256U << 20)
 #define READ_BYTES     4096
 
-static PRINTF_LIKE(1, 0) char *read_text(const char *path_format, va_list args)
+char *fd_text(int fd)
 {
-	char path[PATH_MAX];
 	struct buffer text = {};
 	ssize_t got;
 
-	vsnprintf(path, sizeof(path), path_format, args);
-
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	if (fd < 0)
-		return NULL;
 	do {
 		vec_reserve(&text, text.count + READ_BYTES + 1);
 		got = read(fd, text.items + text.count, text.capacity - text.count - 1);
@@ -36,6 +29,17 @@ static PRINTF_LIKE(1, 0) char *read_text(const char *path_format, va_list args)
 		text.count--;
 	text.items[text.count] = 0;
 	return (char *)text.items;
+}
+
+static PRINTF_LIKE(1, 0) char *read_text(const char *path_format, va_list args)
+{
+	char path[PATH_MAX];
+
+	vsnprintf(path, sizeof(path), path_format, args);
+
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return fd < 0 ? NULL : fd_text(fd);
 }
 
 char *file_text(const char *path_format, ...)
@@ -80,4 +84,12 @@ int write_all(int fd, const void *bytes, size_t size)
 		size -= (size_t)written;
 	}
 	return 0;
+}
+
+int reopen_for_reading(int handle)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
+	return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }

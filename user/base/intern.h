@@ -38,7 +38,6 @@ static inline const void *intern_get(const struct intern *set, uint32_t id)
 	({                                                                                         \
 		const uint64_t key_[] = { __VA_ARGS__ };                                           \
 		uint32_t id_ = intern_add(set, key_, sizeof(key_), NULL);                          \
-		while ((vec)->count < id_)                                                         \
-			vec_push(vec, {});                                                         \
+		vec_extend(vec, id_);                                                              \
 		&(vec)->items[id_ - 1];                                                            \
 	})

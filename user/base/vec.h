@@ -25,6 +25,14 @@ NONNULL_RESULT void *vec_grown(void *items, size_t *capacity, size_t needed, siz
 		(void)0;                                                                           \
 	})
 
+/* Appends zeroed items until there are that many. */
+#define vec_extend(vec, wanted)                                                                    \
+	({                                                                                         \
+		vec_reserve(vec, wanted);                                                          \
+		for (; (vec)->count < (wanted); (vec)->count++)                                    \
+			memset(&(vec)->items[(vec)->count], 0, sizeof(typeof(*(vec)->items)));     \
+	})
+
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 /* Loops with `item` pointing at each item in turn. */

@@ -53,6 +53,7 @@ struct changes *changes_open(struct error *err)
 		.comm = 1,
 		.comm_exec = 1,
 		.task = 1,
+		.ksymbol = 1,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = 1,
@@ -86,6 +87,17 @@ static void parse_mapping(struct cursor *in, struct mapped_code *code)
 	code->path = alloc_text(cursor_text(in));
 }
 
+/* Returns false for one that is being removed. */
+static bool parse_kernel_symbol(struct cursor in, struct mapped_code *code)
+{
+	code->start = cursor_fixed(&in, 8);
+	code->end = code->start + cursor_fixed(&in, 4);
+	if (cursor_fixed(&in, 4) >> 16 & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		return false;
+	code->path = alloc_text(cursor_text(&in));
+	return true;
+}
+
 /* The layouts are in <linux/perf_event.h>. Every report ends with its time. */
 static void parse_report(struct changes *changes, const struct perf_event_header *header)
 {
@@ -103,6 +115,11 @@ static void parse_report(struct changes *changes, const struct perf_event_header
 	} else if (header->type == PERF_RECORD_COMM &&
 		   (header->misc & PERF_RECORD_MISC_COMM_EXEC)) {
 		change.type = CHANGE_EXEC;
+	} else if (header->type == PERF_RECORD_KSYMBOL) {
+		change.type = CHANGE_KERNEL;
+		if (!parse_kernel_symbol(cursor_over(header + 1, header->size - sizeof(*header)),
+					 &change.code))
+			return;
 	} else if (header->type == PERF_RECORD_LOST) {
 		change.type = CHANGE_LOST;
 		changes->lost += cursor_fixed(&in, 8);

@@ -10,7 +10,8 @@ struct change {
 		CHANGE_MAP,
 		CHANGE_FORK,
 		CHANGE_EXEC,
-		CHANGE_LOST, /* any process may have changed unseen */
+		CHANGE_KERNEL, /* new code in the kernel; its name is the path */
+		CHANGE_LOST,   /* any process may have changed unseen */
 	} type;
 	pid_t tgid, parent_tgid;
 	struct mapped_code code;

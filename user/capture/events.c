@@ -29,7 +29,8 @@ struct events *events_new(struct writer *writer, struct changes *changes,
 	events->scribe = (struct scribe){ .writer = writer, .start_ns = UINT64_MAX };
 	events->changes = changes;
 	events->spaces = spaces_new(settings.any_process);
-	events->stacks = stacks_new(writer, events->spaces);
+	events->stacks =
+		stacks_new(writer, events->spaces, settings.tables.runtimes, settings.own_programs);
 	events->waits = waits_new(&events->scribe);
 	events->block_io = block_io_new(&events->scribe, settings.tables);
 	return events;
@@ -51,7 +52,7 @@ void events_begin(struct events *events, uint64_t start_ns)
 static void apply_changes(struct events *events, uint64_t until_ns)
 {
 	for (const struct change *change; (change = changes_next(events->changes, until_ns));)
-		spaces_apply(events->spaces, change);
+		stacks_apply(events->stacks, change);
 }
 
 static void put_sample(struct events *events, const struct wire_stack_event *event,
@@ -136,6 +137,9 @@ void events_handle(struct events *events, const void *event, size_t size)
 	case WIRE_IO_HELD:
 		handle_held(events, event);
 		break;
+	case WIRE_PYTHON:
+		stacks_keep_python(events->stacks, event, size);
+		break;
 	case WIRE_EXEC:
 		apply_changes(events, header->time_ns);
 		stacks_preload(events->stacks, &((const struct wire_exec *)event)->thread);
@@ -160,8 +164,14 @@ void events_end(struct events *events, uint64_t end_ns)
 	events->scribe.end_ns = end_ns;
 }
 
+void events_catch_up(struct events *events)
+{
+	stacks_catch_up(events->stacks, false);
+}
+
 void events_finish(struct events *events)
 {
+	stacks_catch_up(events->stacks, true);
 	if (events->settings.traces)
 		block_io_put_in_flight(events->block_io);
 }

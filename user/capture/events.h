@@ -15,7 +15,8 @@ struct events_settings {
 	uint64_t period_ns; /* the CPU time that a sample stands for */
 	bool traces;
 	struct tables tables;
-	bool any_process; /* the target is not a family of processes */
+	const char *own_programs; /* as stacks_new wants them */
+	bool any_process;         /* the target is not a family of processes */
 };
 
 struct events;
@@ -34,6 +35,9 @@ void events_handle(struct events *events, const void *event, size_t size);
 
 /* Writes the kernel's tables and a point of the timeline. Handle the threads' totals first. */
 void events_put_totals(struct events *events, uint64_t now_ns);
+
+/* Writes the names that have become known since their frames were met. */
+void events_catch_up(struct events *events);
 
 /* Sets the moment at which the recording ends. Events from before it may still follow. */
 void events_end(struct events *events, uint64_t end_ns);

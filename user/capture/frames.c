@@ -1,144 +1,124 @@
 #include "capture/frames.h"
 
-#include "base/text.h"
+#include "base/clock.h"
+#include "base/intern.h"
 #include "capture/notes.h"
-#include "symbols/kallsyms.h"
+#include "capture/places.h"
 
-#define MAX_HOOK_FRAMES 8
+#define END_WAIT_NS (30 * NS_PER_S)
 
 struct frames {
 	struct writer *writer;
-	struct modules *modules;
-	struct symtab kernel_symbols;
-	struct map kernel_returns; /* a return address to its frame's ID */
+	struct places *places;
+	struct intern names, named_keys;
+	VEC(uint32_t) named; /* functions' IDs, in step with named_keys */
+	struct map within;   /* such a function and an offset or a line to a frame's ID */
 	uint32_t last_frame, last_function;
 };
 
-struct frames *frames_new(struct writer *writer, struct modules *modules)
+struct frames *frames_new(struct writer *writer)
 {
 	struct frames *frames = alloc_zeroed(1, sizeof(*frames));
 
 	frames->writer = writer;
-	frames->modules = modules;
-	kallsyms_load(&frames->kernel_symbols, "/proc/kallsyms");
-	if (!frames->kernel_symbols.symbols.count)
-		note(writer,
-		     "the kernel hides its addresses, so all its code is one frame, [kernel]; 'sysctl kernel.kptr_restrict=1' shows them to root");
+	frames->places = places_new(writer);
 	return frames;
 }
 
-static uint32_t define(struct frames *frames, struct module *module, uint64_t address,
-		       const struct function_info *info, uint64_t stored_start)
+static uint32_t put_function(struct frames *frames, const struct module *module,
+			     struct function_info info)
 {
-	uint32_t function = map_get(&module->functions, info->start);
-	uint32_t frame = ++frames->last_frame;
+	uint32_t id = ++frames->last_function;
 
-	if (!function) {
-		function = ++frames->last_function;
-		map_set(&module->functions, info->start, function);
-		writer_put(frames->writer,
-			   &(struct record){ RECORD_FUNCTION,
-					     .function = { function, module->id, info->name,
-							   info->file, stored_start,
-							   info->size_bytes } });
-	}
-	map_set(&module->frames, address, frame);
 	writer_put(frames->writer,
-		   &(struct record){ RECORD_FRAME,
-				     .frame = { frame, function, address - info->start } });
+		   &(struct record){ RECORD_FUNCTION,
+				     .function = { id, module->id, info.name, info.file, info.start,
+						   info.size_bytes } });
+	return id;
+}
+
+static uint32_t put_frame(struct frames *frames, uint32_t frame, uint32_t function, uint64_t offset)
+{
+	frame = frame ?: ++frames->last_frame;
+	writer_put(frames->writer,
+		   &(struct record){ RECORD_FRAME, .frame = { frame, function, offset } });
 	return frame;
 }
 
 uint32_t frames_user(struct frames *frames, struct module *module, uint64_t address)
 {
-	struct function_info info = {};
-
-	/* Without a binary an address says nothing, and generated code has no end of them. */
 	if (!module->binary)
-		address = 0;
+		return frames_at_offset(frames, frames_function(frames, module, "", 0), 0);
 
 	uint32_t frame = map_get(&module->frames, address);
 
 	if (frame)
 		return frame;
-	if (module->binary)
-		info = binary_function_at(module->binary, address);
-	return define(frames, module, address, &info, info.start);
-}
 
-/* The kernel's addresses are secret and differ at each boot, so only names and offsets are kept. */
-static uint32_t kernel_frame(struct frames *frames, uint64_t address)
-{
-	struct module *kernel = modules_kernel(frames->modules);
-	uint32_t frame = map_get(&kernel->frames, address);
-	const struct symbol *symbol = frame ? NULL : symtab_find(&frames->kernel_symbols, address);
+	struct function_info info = binary_function_at(module->binary, address);
 
-	if (!symbol)
-		return frame ?: frames_user(frames, kernel, 0);
-
-	struct function_info info = { symtab_text(&frames->kernel_symbols, symbol->name), "",
-				      symbol->start, symbol->size_bytes };
-
-	return define(frames, kernel, address, &info, 0);
-}
-
-/* A return address stands for the call before it. An interrupted function's first byte does not. */
-static uint32_t kernel_caller(struct frames *frames, uint64_t address)
-{
-	uint32_t frame = map_get(&frames->kernel_returns, address);
-
-	if (!frame) {
-		const struct symbol *symbol = symtab_find(&frames->kernel_symbols, address);
-
-		frame = kernel_frame(frames, address - !(symbol && symbol->start == address));
-		map_set(&frames->kernel_returns, address, frame);
-	}
+	if (!map_get(&module->functions, info.start))
+		map_set(&module->functions, info.start, put_function(frames, module, info));
+	frame = put_frame(frames, 0, map_get(&module->functions, info.start), address - info.start);
+	map_set(&module->frames, address, frame);
+	module->dwarf =
+		module->dwarf
+			?: places_add_files(frames->places, binary_take_dwarf(module->binary));
+	if (module->dwarf)
+		places_ask(frames->places, module->dwarf, frame, address);
 	return frame;
 }
 
-static uint64_t address_at(const void *addresses, size_t index)
+uint32_t frames_function(struct frames *frames, const struct module *module, const char *name,
+			 unsigned line)
 {
-	uint64_t address;
+	uint32_t *id = intern_row(&frames->named_keys, &frames->named,
+				  (uintptr_t)intern_text(&frames->names, name),
+				  pair_key(module->id, line));
 
-	memcpy(&address, (const char *)addresses + index * sizeof(address), sizeof(address));
-	return address;
+	*id = *id ?: put_function(frames, module, (struct function_info){ name, "", line, 0 });
+	return *id;
 }
 
-static bool is_hook(const struct frames *frames, uint64_t address)
+uint32_t frames_at_offset(struct frames *frames, uint32_t function, uint64_t offset)
 {
-	const struct symbol *symbol = symtab_find(&frames->kernel_symbols, address - 1);
-	const char *name = symbol ? symtab_text(&frames->kernel_symbols, symbol->name) : "";
+	uint64_t key = pair_key(function, (uint32_t)offset);
 
-	return text_starts(name, "bpf_trace_run") || text_starts(name, "__bpf_trace_") ||
-	       text_starts(name, "__traceiter_") || text_starts(name, "bpf_trampoline_");
+	if (!map_get(&frames->within, key))
+		map_set(&frames->within, key, put_frame(frames, 0, function, offset));
+	return map_get(&frames->within, key);
 }
 
-size_t frames_in_hook(struct frames *frames, const void *addresses, size_t count)
+uint32_t frames_at_line(struct frames *frames, uint32_t function, const char *file, unsigned line)
 {
-	for (size_t i = MIN(count, MAX_HOOK_FRAMES); i; i--)
-		if (is_hook(frames, address_at(addresses, i - 1)))
-			return i;
-	return 0;
+	uint32_t last = frames->last_frame, frame = frames_at_offset(frames, function, line);
+
+	if (frame > last)
+		writer_put(frames->writer,
+			   &(struct record){ RECORD_PLACE, .place = { frame, 0, "", file, line } });
+	return frame;
 }
 
-size_t frames_kernel(struct frames *frames, const void *addresses, size_t count, uint64_t *ids)
+uint32_t frames_define(struct frames *frames, uint32_t frame, uint32_t function)
 {
-	if (!frames->kernel_symbols.symbols.count)
-		count = MIN(count, 1);
-	for (size_t i = 0; i < count; i++) {
-		uint64_t address = address_at(addresses, i);
+	return put_frame(frames, frame, function, 0);
+}
 
-		ids[count - 1 - i] =
-			i ? kernel_caller(frames, address) : kernel_frame(frames, address);
-	}
-	return count;
+void frames_catch_up(struct frames *frames, bool is_end)
+{
+	if (!places_put(frames->places, is_end ? END_WAIT_NS : 0) && is_end)
+		note(frames->writer,
+		     "some source lines and inlined calls took too long to read; 'ebprof report --symbols DIR' adds them");
 }
 
 void frames_free(struct frames *frames)
 {
 	if (!frames)
 		return;
-	symtab_free(&frames->kernel_symbols);
-	map_free(&frames->kernel_returns);
+	places_free(frames->places);
+	intern_free(&frames->names);
+	intern_free(&frames->named_keys);
+	vec_free(&frames->named);
+	map_free(&frames->within);
 	free(frames);
 }

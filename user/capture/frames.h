@@ -1,19 +1,28 @@
-/* Gives each address in each module an ID, and writes its name when it is first met. */
+/* Gives functions and frames their IDs, and writes each when it is first met. */
 #pragma once
 
 #include "capture/modules.h"
 
 struct frames;
 
-/* Reads the kernel's symbols, which takes a moment. */
-struct frames *frames_new(struct writer *writer, struct modules *modules);
+struct frames *frames_new(struct writer *writer);
 
+/* A link-time address in a module's binary. Without a binary, the module's one unnamed frame. */
 uint32_t frames_user(struct frames *frames, struct module *module, uint64_t address);
 
-/* How many of the innermost frames of a kernel stack are the BPF hook that took it. */
-size_t frames_in_hook(struct frames *frames, const void *addresses, size_t count);
+/* A function that is known by its name, and perhaps its first line, and not by an address. */
+uint32_t frames_function(struct frames *frames, const struct module *module, const char *name,
+			 unsigned line);
 
-/* Appends the frames of a kernel stack, which comes innermost first, outermost first. */
-size_t frames_kernel(struct frames *frames, const void *addresses, size_t count, uint64_t *ids);
+/* Frames in such a function. */
+uint32_t frames_at_offset(struct frames *frames, uint32_t function, uint64_t offset);
+uint32_t frames_at_line(struct frames *frames, uint32_t function, const char *file, unsigned line);
+
+/* Moves a frame into a function; or, if `frame` is 0, makes a new one there. */
+uint32_t frames_define(struct frames *frames, uint32_t frame, uint32_t function);
+
+/* Writes the source lines that have been found. At the end it waits for the rest, within a limit.
+ */
+void frames_catch_up(struct frames *frames, bool is_end);
 
 void frames_free(struct frames *frames);

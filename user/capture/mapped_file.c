@@ -9,6 +9,8 @@
 #include <sys/ioctl.h>
 #include <sys/vfs.h>
 
+#include "base/file.h"
+
 /* overlayfs and btrfs show one device in mappings and another to stat. */
 static bool is_same_inode(int fd, const struct stat *status, const struct mapped_code *code)
 {
@@ -47,9 +49,8 @@ static PRINTF_LIKE(3, 4) int open_if_mapped(const struct mapped_code *code, stru
 	if (handle < 0 || fstat(handle, status) || !S_ISREG(status->st_mode) ||
 	    !is_same_inode(handle, status, code))
 		return -1;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
 
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	AUTO_CLOSE int fd = reopen_for_reading(handle);
 
 	return fd >= 0 && is_same_generation(fd, code) ? take_fd(&fd) : -1;
 }

@@ -15,7 +15,6 @@ struct modules {
 	VEC(struct module *) all; /* by ID, from 1 */
 	struct intern keys;       /* texts that identify a module */
 	struct map by_key;        /* a key's ID to a module's */
-	struct module *kernel;
 	unsigned unreadable;
 };
 
@@ -71,23 +70,47 @@ static struct module *define_fileless(struct modules *modules, const char *name)
 	return define(modules, MODULE_UNKNOWN, name, NULL);
 }
 
-static struct module *define_file(struct modules *modules, const char *mapped_path, int fd)
+static void note_unreadable(struct modules *modules, const char *path, const char *reason)
+{
+	if (++modules->unreadable <= MAX_NOTES)
+		note(modules->writer, "no names for the code in %s: %s", path, reason);
+	else if (modules->unreadable == MAX_NOTES + 1)
+		note(modules->writer,
+		     "more files could not be read; their code is shown as [FILE]");
+}
+
+/* Debug files may be installed beside the target, or only where the recorder runs. */
+static int open_debug_file(void *tid, const char *path)
+{
+	int fd = process_open("", *(pid_t *)tid, path, PROCESS_FILE);
+
+	return fd >= 0 ? fd : open_regular(NULL, path);
+}
+
+static struct module *define_file(struct modules *modules, pid_t tid, const char *mapped_path,
+				  int fd)
 {
 	struct error err = { .message = "it was removed or replaced before it could be read" };
-	struct binary *binary = fd < 0 ? NULL : binary_open(fd, &err);
 	AUTO_FREE char *path = alloc_text(mapped_path);
 
 	if (text_ends(path, DELETED_SUFFIX))
 		path[strlen(path) - strlen(DELETED_SUFFIX)] = 0;
-	if (binary)
-		return define(modules, binary_is_program(binary) ? MODULE_PROGRAM : MODULE_LIBRARY,
-			      path, binary);
-	if (++modules->unreadable <= MAX_NOTES)
-		note(modules->writer, "no names for the code in %s: %s", path, err.message);
-	else if (modules->unreadable == MAX_NOTES + 1)
-		note(modules->writer,
-		     "more files could not be read; their code is shown as [FILE]");
-	return define(modules, MODULE_UNKNOWN, path, NULL);
+
+	struct binary *binary =
+		fd < 0 ? NULL
+		       : binary_open(fd, &(struct debug_search){ open_debug_file, &tid, path },
+				     &err);
+
+	/* Some compilers generate their code in shared memory. */
+	if (!binary && (text_starts(path, "/memfd:") || text_equal(path, "/dev/zero")))
+		return define(modules, MODULE_UNKNOWN, "[anonymous]", NULL);
+	if (!binary || binary_is_mute(binary))
+		note_unreadable(modules, path,
+				binary ? "its sections are missing or malformed" : err.message);
+	if (!binary)
+		return define(modules, MODULE_UNKNOWN, path, NULL);
+	return define(modules, binary_is_program(binary) ? MODULE_PROGRAM : MODULE_LIBRARY, path,
+		      binary);
 }
 
 static struct module *find_file(struct modules *modules, const struct space *space, pid_t tid,
@@ -101,7 +124,7 @@ static struct module *find_file(struct modules *modules, const struct space *spa
 
 	/* The process and the file are both gone, but an earlier process may have run the same. */
 	if (fd < 0)
-		return recall(modules, mapped) ?: define_file(modules, code->path, fd);
+		return recall(modules, mapped) ?: define_file(modules, tid, code->path, fd);
 
 	/* A file can be rewritten in place, so its inode alone does not identify what it holds. */
 	AUTO_FREE char *contents =
@@ -110,7 +133,7 @@ static struct module *find_file(struct modules *modules, const struct space *spa
 			     (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec, code->path);
 	struct module *module =
 		recall(modules, contents)
-			?: remember(modules, contents, define_file(modules, code->path, fd));
+			?: remember(modules, contents, define_file(modules, tid, code->path, fd));
 
 	return remember(modules, mapped, module);
 }
@@ -128,11 +151,11 @@ struct module *modules_find(struct modules *modules, const struct space *space, 
 	return recall(modules, name) ?: remember(modules, name, define_fileless(modules, name));
 }
 
-struct module *modules_kernel(struct modules *modules)
+struct module *modules_named(struct modules *modules, enum module_kind kind, const char *name)
 {
-	if (!modules->kernel)
-		modules->kernel = define(modules, MODULE_KERNEL, "[kernel]", NULL);
-	return modules->kernel;
+	AUTO_FREE char *key = alloc_printf("kind %d %s", kind, name);
+
+	return recall(modules, key) ?: remember(modules, key, define(modules, kind, name, NULL));
 }
 
 void modules_free(struct modules *modules)

@@ -12,6 +12,8 @@ struct module {
 	struct rule_table *rules; /* likewise */
 	struct map frames;        /* an address to its frame's ID */
 	struct map functions;     /* a function's start to its ID */
+	uint32_t dwarf;           /* its number for places_ask, or 0 */
+	bool is_noted;            /* the user has been told that its runtime is unknown */
 };
 
 struct modules;
@@ -23,6 +25,7 @@ struct modules *modules_new(struct writer *writer);
 struct module *modules_find(struct modules *modules, const struct space *space, pid_t tid,
 			    const struct mapped_code *code);
 
-struct module *modules_kernel(struct modules *modules);
+/* A module that has no binary, and is the same for every process. */
+struct module *modules_named(struct modules *modules, enum module_kind kind, const char *name);
 
 void modules_free(struct modules *modules);

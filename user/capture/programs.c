@@ -6,10 +6,12 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
+#include "base/buffer.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "capture/syscall_waits.h"
 #include "ebprof.skel.h"
+#include "symbols/debug_file.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 /* How many stacks of waits, or of requests, halve the chance of the next: see budget.bpf.h. */
@@ -213,7 +215,30 @@ struct tables programs_tables(const struct programs *programs)
 		.disks = bpf_map__fd(bpf->maps.disks),
 		.io_sums = bpf_map__fd(bpf->maps.io_sums),
 		.in_flight = bpf_map__fd(bpf->maps.in_flight),
+		.runtimes = bpf_map__fd(bpf->maps.runtimes),
 	};
+}
+
+char *programs_kernel_names(const struct programs *programs)
+{
+	struct buffer names = {};
+	struct bpf_program *program;
+
+	bpf_object__for_each_program (program, programs->bpf->obj) {
+		struct bpf_prog_info info = {};
+
+		if (bpf_obj_get_info_by_fd(bpf_program__fd(program), &info,
+					   &(uint32_t){ sizeof(info) }))
+			continue;
+
+		AUTO_FREE char *name = alloc_printf("bpf_prog_%s_%s,",
+						    build_id_from(info.tag, sizeof(info.tag)).hex,
+						    bpf_program__name(program));
+
+		buffer_put(&names, name, strlen(name));
+	}
+	vec_push(&names, 0);
+	return (char *)names.items;
 }
 
 int programs_sample_fd(const struct programs *programs)

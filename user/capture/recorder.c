@@ -150,7 +150,9 @@ static void plan_catch(struct recorder *recorder, uint64_t now_ns)
 
 int recorder_start(struct recorder *recorder, struct writer *writer, struct error *err)
 {
+	AUTO_FREE char *own_programs = programs_kernel_names(recorder->programs);
 	struct events_settings settings = {
+		.own_programs = own_programs,
 		.period_ns = NS_PER_S / recorder->options.rate_hz,
 		.traces = !recorder->options.cpu_only,
 		.tables = programs_tables(recorder->programs),
@@ -258,6 +260,7 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 				     (struct wire_catch){ CATCH_MIN_AGE_NS, CATCH_ROOM });
 		plan_catch(recorder, now_ns);
 	}
+	events_catch_up(recorder->events);
 	if (now_ns < recorder->next_tick_ns) {
 		read_ring(recorder, now_ns + STEP_NS);
 		return NULL;

@@ -9,6 +9,7 @@
 
 struct spaces {
 	bool any_process;
+	uint64_t last_life;
 	VEC(struct space *) all;
 	struct map by_tgid; /* to an index in all, plus one */
 };
@@ -73,6 +74,13 @@ static struct space *find(const struct spaces *spaces, pid_t tgid)
 	return number ? spaces->all.items[number - 1] : NULL;
 }
 
+uint64_t spaces_life_of(const struct spaces *spaces, pid_t tgid)
+{
+	const struct space *space = find(spaces, tgid);
+
+	return space ? space->life : 0;
+}
+
 /* An empty space for the process, in place of any that it had. */
 static struct space *renew(struct spaces *spaces, pid_t tgid)
 {
@@ -84,7 +92,9 @@ static struct space *renew(struct spaces *spaces, pid_t tgid)
 		map_set(&spaces->by_tgid, (uint64_t)tgid, (uint32_t)spaces->all.count);
 	}
 	clear(space);
-	*space = (struct space){ .tgid = tgid, .parent_tgid = space->parent_tgid };
+	*space = (struct space){ .tgid = tgid,
+				 .parent_tgid = space->parent_tgid,
+				 .life = ++spaces->last_life };
 	return space;
 }
 

@@ -12,6 +12,7 @@ struct mapping {
 
 struct space {
 	pid_t tgid, parent_tgid;
+	uint64_t life; /* never repeats: it changes with each exec, and when the ID is reused */
 	VEC(struct mapping) mappings; /* sorted, and not overlapping */
 	bool stale;                   /* changes may have been missed */
 	uint64_t gone_ns;             /* when the process was seen to be gone, or 0 */
@@ -29,6 +30,9 @@ void spaces_apply(struct spaces *spaces, const struct change *change);
 
 /* Reads the mappings through the thread's folder in /proc if they are not known. */
 struct space *spaces_get(struct spaces *spaces, pid_t tgid, pid_t tid);
+
+/* The life of the process, or 0 if it is not followed. */
+uint64_t spaces_life_of(const struct spaces *spaces, pid_t tgid);
 
 /* Forgets the processes that were gone before handled_ns, the time of the last event handled. */
 void spaces_sweep(struct spaces *spaces, uint64_t handled_ns);

@@ -1,6 +1,9 @@
 #include "capture/stacks.h"
 
-#include "capture/frames.h"
+#include "capture/jit.h"
+#include "capture/kernel_frames.h"
+#include "capture/python.h"
+#include "capture/runtimes.h"
 #include "unwind/unwind.h"
 
 /* Past this many, the known stacks are forgotten and defined anew, so that memory stays bounded. */
@@ -11,26 +14,36 @@ struct stacks {
 	struct spaces *spaces;
 	struct modules *modules;
 	struct frames *frames;
+	struct kernel_frames *kernel;
+	struct python *python;
+	struct jit *jit;
+	int runtimes_fd;
 	struct map known; /* a stack's ID and one more frame to the ID of the longer stack */
 	uint32_t last_id;
 	struct call_chain chain;
-	uint64_t frame_ids[UNWIND_MAX_FRAMES + WIRE_MAX_KERNEL_FRAMES];
+	struct python_frame python_frames[WIRE_MAX_PYTHON_FRAMES];
+	uint64_t frame_ids[UNWIND_MAX_FRAMES + WIRE_MAX_PYTHON_FRAMES + WIRE_MAX_KERNEL_FRAMES];
 };
 
 struct process_view {
-	struct modules *modules;
+	struct stacks *stacks;
 	struct space *space;
 	pid_t tid;
 };
 
-struct stacks *stacks_new(struct writer *writer, struct spaces *spaces)
+struct stacks *stacks_new(struct writer *writer, struct spaces *spaces, int runtimes_fd,
+			  const char *own_programs)
 {
 	struct stacks *stacks = alloc_zeroed(1, sizeof(*stacks));
 
 	stacks->writer = writer;
 	stacks->spaces = spaces;
 	stacks->modules = modules_new(writer);
-	stacks->frames = frames_new(writer, stacks->modules);
+	stacks->frames = frames_new(writer);
+	stacks->kernel = kernel_frames_new(writer, stacks->frames, stacks->modules, own_programs);
+	stacks->python = python_new(stacks->frames, stacks->modules);
+	stacks->jit = jit_new(writer, stacks->frames, stacks->modules);
+	stacks->runtimes_fd = runtimes_fd;
 	return stacks;
 }
 
@@ -38,15 +51,19 @@ static struct process_view view_of(struct stacks *stacks, const struct wire_thre
 {
 	pid_t tid = (pid_t)thread->tid;
 
-	return (struct process_view){ stacks->modules,
-				      spaces_get(stacks->spaces, (pid_t)thread->tgid, tid), tid };
+	return (struct process_view){ stacks, spaces_get(stacks->spaces, (pid_t)thread->tgid, tid),
+				      tid };
 }
 
 static struct module *module_of(const struct process_view *view, struct mapping *mapping)
 {
-	if (!mapping->module)
+	struct stacks *stacks = view->stacks;
+
+	if (!mapping->module) {
 		mapping->module =
-			modules_find(view->modules, view->space, view->tid, &mapping->code);
+			modules_find(stacks->modules, view->space, view->tid, &mapping->code);
+		runtime_announce(stacks->runtimes_fd, stacks->writer, view->space->tgid, mapping);
+	}
 	return mapping->module;
 }
 
@@ -56,6 +73,25 @@ void stacks_preload(struct stacks *stacks, const struct wire_thread *thread)
 
 	vec_each (mapping, &view.space->mappings)
 		module_of(&view, mapping);
+}
+
+void stacks_apply(struct stacks *stacks, const struct change *change)
+{
+	spaces_apply(stacks->spaces, change);
+	if (change->type == CHANGE_KERNEL)
+		kernel_frames_learn(stacks->kernel, &change->code);
+}
+
+void stacks_keep_python(struct stacks *stacks, const struct wire_python_stack *event, size_t size)
+{
+	python_keep(stacks->python, event, size);
+}
+
+void stacks_catch_up(struct stacks *stacks, bool is_end)
+{
+	jit_catch_up(stacks->jit, is_end);
+	jit_sweep(stacks->jit, stacks->spaces);
+	frames_catch_up(stacks->frames, is_end);
 }
 
 static bool locate(void *context, uint64_t address, struct code *code)
@@ -72,8 +108,13 @@ static bool locate(void *context, uint64_t address, struct code *code)
 		address - mapping->code.start + (mapping->code.inode ? mapping->code.offset : 0);
 
 	*code = (struct code){ .module = module };
-	if (module->binary && binary_address_of(module->binary, offset, &code->address))
+	if (!module->binary) {
+		code->address = address;
+		code->has_no_frame_pointer =
+			jit_lacks_frame_pointers(view->stacks->jit, view->space);
+	} else if (binary_address_of(module->binary, offset, &code->address)) {
 		code->rules = module->rules;
+	}
 	return true;
 }
 
@@ -99,6 +140,33 @@ static enum stack_cut unwind_user(struct stacks *stacks, const struct wire_threa
 	}
 	unwind(&regs, copy, &(struct code_map){ locate, &view }, &stacks->chain);
 	return cuts[stacks->chain.end];
+}
+
+/* Each Python frame goes just inside the native frame of the interpreter's call that runs it. */
+static size_t name_user(struct stacks *stacks, const struct wire_stack_event *event,
+			enum stack_cut *cut)
+{
+	const struct space *space = view_of(stacks, &event->thread).space;
+	const struct python_frame *python = stacks->python_frames;
+	bool is_python_cut;
+	size_t python_left =
+		       python_frames(stacks->python, event, stacks->python_frames, &is_python_cut),
+	       count = 0;
+
+	for (size_t i = stacks->chain.count; i--;) {
+		const struct code *code = &stacks->chain.frames[i];
+		struct module *module = code->module;
+
+		stacks->frame_ids[count++] =
+			module->binary ? frames_user(stacks->frames, module, code->address)
+				       : jit_frame(stacks->jit, space, module, code->address);
+		while (python_left &&
+		       (!i || python[python_left - 1].c_stack >= code->stack_pointer))
+			stacks->frame_ids[count++] = python[--python_left].id;
+	}
+	if (is_python_cut)
+		*cut = *cut ?: CUT_FRAME_LIMIT;
+	return count;
 }
 
 /* Stacks share their outer frames, so only the part that is new is written. */
@@ -129,6 +197,7 @@ struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_e
 	const struct wire_stack *wire = &event->stack;
 	struct stack_copy copy = {
 		.base = wire->base,
+		.left_sp = wire->left_sp,
 		.capped = wire->flags & STACK_CAPPED,
 		.has_holes = wire->flags & STACK_HAS_HOLES,
 	};
@@ -147,18 +216,10 @@ struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_e
 		return (struct stack_ref){ 0, CUT_UNREADABLE };
 	if (wire->flags & STACK_HAS_USER) {
 		cut = unwind_user(stacks, &event->thread, wire, &copy);
-		for (size_t i = stacks->chain.count; i--;)
-			stacks->frame_ids[count++] =
-				frames_user(stacks->frames, stacks->chain.frames[i].module,
-					    stacks->chain.frames[i].address);
+		count = name_user(stacks, event, &cut);
 	}
-
-	size_t own = event->header.type == WIRE_SAMPLE
-			     ? 0
-			     : frames_in_hook(stacks->frames, kernel, kernel_count);
-
-	count += frames_kernel(stacks->frames, kernel + own * sizeof(uint64_t), kernel_count - own,
-			       stacks->frame_ids + count);
+	count += kernel_frames_of(stacks->kernel, kernel, kernel_count,
+				  event->header.type != WIRE_SAMPLE, stacks->frame_ids + count);
 	return (struct stack_ref){ define(stacks, stacks->frame_ids, count), cut };
 }
 
@@ -166,6 +227,9 @@ void stacks_free(struct stacks *stacks)
 {
 	if (!stacks)
 		return;
+	jit_free(stacks->jit);
+	python_free(stacks->python);
+	kernel_frames_free(stacks->kernel);
 	frames_free(stacks->frames);
 	modules_free(stacks->modules);
 	map_free(&stacks->known);

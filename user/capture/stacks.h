@@ -13,7 +13,15 @@ struct stack_ref {
 
 struct stacks;
 
-struct stacks *stacks_new(struct writer *writer, struct spaces *spaces);
+/* `own_programs` lists the kernel's names for ebprof's BPF programs, with commas between. */
+struct stacks *stacks_new(struct writer *writer, struct spaces *spaces, int runtimes_fd,
+			  const char *own_programs);
+
+void stacks_apply(struct stacks *stacks, const struct change *change);
+void stacks_keep_python(struct stacks *stacks, const struct wire_python_stack *event, size_t size);
+
+/* Writes the names that have become known since their frames were met. */
+void stacks_catch_up(struct stacks *stacks, bool is_end);
 
 /* Reads the files that the thread's process has mapped now, without waiting for a sample in them.
  */

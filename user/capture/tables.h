@@ -5,7 +5,7 @@
 
 /* Descriptors, borrowed from the programs. */
 struct tables {
-	int holders, disks, io_sums, in_flight;
+	int holders, disks, io_sums, in_flight, runtimes;
 };
 
 /* A copy of a map's entries. End with table_copy_release. */

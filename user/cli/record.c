@@ -110,6 +110,7 @@ static int start(struct run *run, struct error *err)
 	     command_prepare(&run->command, args->command, args->user, &run->original_mask, err)))
 		return error_result(err);
 	allow_more_files();
+	process_mount_own_proc();
 	if (find_target(run, err))
 		return error_result(err);
 	run->recorder = recorder_open(&run->target, &args->recorder, err);

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "cli/cli.h"
+#include "cli/late_names.h"
 #include "render/remarks.h"
 #include "render/render.h"
 
@@ -14,6 +15,9 @@ enum {
 	OPTION_TO,
 	OPTION_ONLY_MINE,
 	OPTION_NO_DEMANGLE,
+	OPTION_NO_INLINE,
+	OPTION_SYMBOLS,
+	OPTION_DEBUGINFOD,
 };
 
 /* clang-format off */
@@ -28,8 +32,12 @@ static const struct argp_option options[] = {
 	{ "format", OPTION_FORMAT, "FORMAT", 0, "gprof (the default), folded or json", 0 },
 	{ "output", 'o', "FILE", 0, "Write to FILE, not to standard output", 0 },
 	{ "no-demangle", OPTION_NO_DEMANGLE, NULL, 0, "Show C++ and Rust symbols as they are", 0 },
+	{ "no-inline", OPTION_NO_INLINE, NULL, 0, "Charge inlined code to the function that holds it", 0 },
+	{ "symbols", OPTION_SYMBOLS, "DIR", 0, "Take missing names from the files under DIR, by build ID", 0 },
+	{ "debuginfod", OPTION_DEBUGINFOD, NULL, 0, "Take them from the servers in DEBUGINFOD_URLS", 0 },
 	{ NULL, 0, NULL, 0, "As in gprof (no space before NAME):", 3 },
 	{ "brief", 'b', NULL, 0, "Leave out the explanations", 0 },
+	{ "line", 'l', NULL, 0, "Profile by source line", 0 },
 	{ "flat-profile", 'p', "NAME", OPTION_ARG_OPTIONAL, "Print the flat profile, or NAME's row", 0 },
 	{ "no-flat-profile", 'P', "NAME", OPTION_ARG_OPTIONAL, "Leave out the flat profile, or NAME's row", 0 },
 	{ "graph", 'q', "NAME", OPTION_ARG_OPTIONAL, "Print the call graph, or the part from NAME down", 0 },
@@ -54,6 +62,7 @@ struct arguments {
 	const struct format *format;
 	struct profile_options profile;
 	struct render_options render;
+	struct late_names late_names;
 	bool flat_asked, graph_asked;
 };
 
@@ -75,6 +84,12 @@ static bool is_table_flag(const char *word)
 
 static void finish_arguments(struct arguments *args, const struct argp_state *state)
 {
+	if (args->late_names.uses_debuginfod && !*(getenv("DEBUGINFOD_URLS") ?: ""))
+		usage_error(state, "--debuginfod needs the servers' addresses in DEBUGINFOD_URLS");
+	if (args->late_names.folders.count || args->late_names.uses_debuginfod) {
+		args->profile.complete = late_names_apply;
+		args->profile.context = &args->late_names;
+	}
 	args->profile.all_labels = args->format->is_stacks;
 	if (!args->paths.count)
 		vec_push(&args->paths, DEFAULT_RECORDING);
@@ -86,7 +101,7 @@ static void finish_arguments(struct arguments *args, const struct argp_state *st
 		usage_error(state, "--to must be later than --from");
 }
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
+static error_t parse_profile_option(int key, char *text, struct argp_state *state)
 {
 	struct arguments *args = state->input;
 
@@ -113,6 +128,29 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case OPTION_NO_DEMANGLE:
 		args->profile.no_demangle = true;
+		break;
+	case OPTION_NO_INLINE:
+		args->profile.no_inline = true;
+		break;
+	case 'l':
+		args->profile.by_line = true;
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct arguments *args = state->input;
+
+	switch (key) {
+	case OPTION_SYMBOLS:
+		vec_push(&args->late_names.folders, text);
+		break;
+	case OPTION_DEBUGINFOD:
+		args->late_names.uses_debuginfod = true;
 		break;
 	case OPTION_FORMAT:
 		args->format = parse_choice(state, "--format", text, profile_formats,
@@ -145,7 +183,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		finish_arguments(args, state);
 		break;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return parse_profile_option(key, text, state);
 	}
 	return 0;
 }
@@ -166,6 +204,14 @@ static int check_names(const struct profile *profile, const struct text_list *na
 				*name);
 	}
 	return 0;
+}
+
+static bool has_lines(const struct profile *profile)
+{
+	vec_each (function, &profile->functions)
+		if (function->line)
+			return true;
+	return false;
 }
 
 static void warn_of(const struct profile *profile, const struct format *format)
@@ -195,6 +241,12 @@ static int report(const struct arguments *args, struct error *err)
 	if (!out)
 		return error_result(err);
 	warn_of(profile, args->format);
+	if (args->profile.complete && !args->late_names.has_named)
+		log_warning(
+			"found no file with symbols whose build ID is in the recording, so no names were added");
+	if (args->profile.by_line && !has_lines(profile))
+		log_warning(
+			"the recording has no source lines; build with -g, or give the debug files with --symbols");
 	args->format->render(out, profile, &args->render);
 	return output_close(out, args->output, err);
 }
@@ -208,8 +260,11 @@ int report_main(int argc, char **argv)
 
 	parse_arguments(&parser, argc, argv, &args);
 
-	int status = report(&args, &err) ? say_error(&err) : EXIT_SUCCESS;
+	int status = late_names_index(&args.late_names, &err) || report(&args, &err)
+			     ? say_error(&err)
+			     : EXIT_SUCCESS;
 
+	late_names_release(&args.late_names);
 	vec_free(&args.paths);
 	vec_free(&args.render.flat.only);
 	vec_free(&args.render.flat.except);

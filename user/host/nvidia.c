@@ -1,11 +1,10 @@
 #include "host/nvidia.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <math.h>
-#include <signal.h>
-#include <spawn.h>
-#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/spawn.h"
 
 #define MIB (1024.0 * 1024.0)
 
@@ -63,31 +62,6 @@ bool nvml_ask(struct gpu_figures *figures)
 	return figures->count;
 }
 
-/* Returns its PID, or 0. */
-static pid_t start_nvidia_smi(int output_fd)
-{
-	char *const argv[] = { "nvidia-smi", "--query-gpu=utilization.gpu,memory.used",
-			       "--format=csv,noheader,nounits", NULL };
-	posix_spawn_file_actions_t files;
-	posix_spawnattr_t attributes;
-	sigset_t none;
-	pid_t pid;
-
-	sigemptyset(&none);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	posix_spawn_file_actions_init(&files);
-	posix_spawn_file_actions_adddup2(&files, output_fd, STDOUT_FILENO);
-	posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-	if (posix_spawnp(&pid, argv[0], &files, &attributes, argv, environ))
-		pid = 0;
-	posix_spawn_file_actions_destroy(&files);
-	posix_spawnattr_destroy(&attributes);
-	return pid;
-}
-
 /* A figure that a GPU lacks reads "[N/A]". */
 static double figure(const char *text)
 {
@@ -99,24 +73,19 @@ static double figure(const char *text)
 
 bool nvidia_smi_ask(struct gpu_figures *figures)
 {
-	int ends[2], status;
-	char line[256];
+	AUTO_FREE char *output =
+		program_output((char *[]){ "nvidia-smi", "--query-gpu=utilization.gpu,memory.used",
+					   "--format=csv,noheader,nounits", NULL });
+	char *rest = output;
 
-	if (pipe2(ends, O_CLOEXEC))
-		return false;
-
-	pid_t pid = start_nvidia_smi(ends[1]);
-	AUTO_FCLOSE FILE *output = fdopen(ends[0], "r");
-
-	close(ends[1]);
 	figures->count = 0;
-	while (output && fgets(line, sizeof(line), output)) {
+	for (const char *line; figures->count < MAX_GPUS && (line = next_line(&rest));) {
 		const char *comma = strchr(line, ',');
 
-		if (!comma || figures->count == MAX_GPUS)
+		if (!comma)
 			continue;
 		figures->gpus[figures->count].busy_percent = figure(line);
 		figures->gpus[figures->count++].used_bytes = figure(comma + 1) * MIB;
 	}
-	return pid && waitpid(pid, &status, 0) == pid && !status && figures->count;
+	return figures->count;
 }

@@ -1,10 +1,19 @@
 #include "host/process.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <linux/openat2.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 
 #define COMM_MAX_LENGTH 15
@@ -88,4 +97,86 @@ bool process_each_code(const char *root, pid_t tid,
 		any = true;
 	}
 	return any;
+}
+
+static time_t start_unix_s(const char *root, pid_t pid)
+{
+	enum {
+		START_FIELD = 22,
+		NAME_FIELD = 2
+	};
+	AUTO_FREE char *stat = file_text("%s/proc/%d/stat", root, pid);
+	const char *at = stat ? strrchr(stat, ')') : NULL;
+
+	for (int field = NAME_FIELD; at && field < START_FIELD; field++)
+		at = strchr(at + 1, ' ');
+	if (!at)
+		return 0;
+
+	time_t boot_s = (time_t)((clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)) / NS_PER_S);
+
+	return boot_s + strtol(at, NULL, 10) / sysconf(_SC_CLK_TCK) - 1;
+}
+
+struct process_identity process_identify(const char *root, pid_t pid)
+{
+	AUTO_FREE char *status = file_text("%s/proc/%d/status", root, pid);
+	struct process_identity identity = { .inner_pid = pid };
+	unsigned effective_uid = 0;
+
+	if (!status)
+		return identity;
+	/* One ID for each namespace, the innermost last. */
+	for (char *at = (char *)status_field(status, "\nNStgid:"); *at == '\t';)
+		identity.inner_pid = (pid_t)strtol(at + 1, &at, 10);
+	sscanf(status_field(status, "\nUid:"), "%*u %u", &effective_uid);
+	identity.uid = effective_uid;
+	identity.start_unix_s = start_unix_s(root, pid);
+	identity.caught_signals = strtoull(status_field(status, "\nSigCgt:"), NULL, 16);
+	return identity;
+}
+
+bool process_has_argument(const char *root, pid_t pid, const char *text)
+{
+	AUTO_FREE char *path = alloc_printf("%s/proc/%d/cmdline", root, pid), *argument = NULL;
+	AUTO_FCLOSE FILE *file = fopen(path, "re");
+	size_t capacity = 0;
+
+	while (file && getdelim(&argument, &capacity, 0, file) > 0)
+		if (strstr(argument, text))
+			return true;
+	return false;
+}
+
+int process_open(const char *root, pid_t pid, const char *path, enum process_opening kind)
+{
+	AUTO_FREE char *top_path = alloc_printf("%s/proc/%d/root", root, pid);
+	AUTO_CLOSE int top = open(top_path, O_PATH | O_CLOEXEC);
+	struct open_how how = {
+		.flags = O_PATH | O_CLOEXEC | (kind == PROCESS_NO_LINKS ? O_NOFOLLOW : 0),
+		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+	};
+	AUTO_CLOSE int handle =
+		top < 0 ? -1 : (int)syscall(SYS_openat2, top, path, &how, sizeof(how));
+	struct stat status;
+
+	if (handle < 0 || fstat(handle, &status))
+		return -1;
+	errno = EINVAL;
+	return (kind == PROCESS_FOLDER ? S_ISDIR(status.st_mode) : S_ISREG(status.st_mode))
+		       ? reopen_for_reading(handle)
+		       : -1;
+}
+
+void process_mount_own_proc(void)
+{
+	AUTO_FREE char *status = file_text("/proc/self/status");
+	const char *ids = status ? status_field(status, "\nNStgid:\t") : "";
+
+	if (status && ids[strcspn(ids, "\t\n")] != '\t')
+		return;
+	if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) ||
+	    mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL))
+		log_warning(
+			"/proc is not that of this PID namespace, and another cannot be mounted: %m");
 }

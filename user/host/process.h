@@ -28,3 +28,34 @@ void process_find_named(const char *root, const char *name, struct pid_list *fou
 /* Calls `visit` for each executable mapping. Returns false if the thread has none, or is gone. */
 bool process_each_code(const char *root, pid_t tid,
 		       void (*visit)(void *context, const struct mapped_code *code), void *context);
+
+struct process_identity {
+	pid_t inner_pid; /* as the process itself sees it */
+	uid_t uid;
+	time_t start_unix_s;     /* no later than its start */
+	uint64_t caught_signals; /* signal 1 is the lowest bit */
+};
+
+/* Of a process that is gone, only inner_pid is given, as a guess. */
+struct process_identity process_identify(const char *root, pid_t pid);
+
+/* Whether one of the process's arguments holds the text. */
+bool process_has_argument(const char *root, pid_t pid, const char *text);
+
+enum process_opening {
+	PROCESS_FILE,
+	PROCESS_NO_LINKS, /* a file whose own name is not a symbolic link */
+	PROCESS_FOLDER,
+};
+
+/*
+ * Opens a regular file or a folder as the process sees it; no link leads out of its root. Returns a
+ * descriptor, or -1 with errno set: EINVAL if something else is there.
+ */
+int process_open(const char *root, pid_t pid, const char *path, enum process_opening kind);
+
+/*
+ * /proc must show the IDs of this process's own PID namespace. If it does not, mounts one that
+ * does, for this process alone. Call it before starting any thread.
+ */
+void process_mount_own_proc(void);

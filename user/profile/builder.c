@@ -1,15 +1,16 @@
 #include "profile/builder.h"
 
 #include "base/text.h"
-#include "profile/names.h"
+#include "profile/translate.h"
 
-/* What one recording's definitions have become in the profile. */
-struct translation {
+/* Puts one recording's stacks into the tree. */
+struct placing {
 	const struct catalog *catalog;
-	uint32_t *functions; /* an index plus one, or 0 if not yet known */
+	struct translation *translation;
 	struct placed {
 		uint32_t root, node;
-	} * stacks; /* where each stack was last put, and under which root */
+		uint32_t outer_node; /* that of its last frame's own function, before any inlined */
+	} * stacks;                  /* where each stack was last put, and under which root */
 };
 
 void builder_init(struct builder *builder, const struct profile_options *options)
@@ -27,7 +28,7 @@ const char *builder_text(struct builder *builder, const char *text)
 }
 
 /* Functions are the same if their name, module and file are: so builds and machines add up. */
-static uint32_t add_function(struct builder *builder, struct function function)
+uint32_t builder_function(struct builder *builder, struct function function)
 {
 	struct function *row = intern_row(&builder->function_keys, &builder->profile->functions,
 					  (uintptr_t)function.name, (uintptr_t)function.module,
@@ -43,34 +44,12 @@ static uint32_t add_label(struct builder *builder, enum function_kind kind, cons
 	const char *name = builder_text(builder, *label ? label : "[unnamed]"),
 		   *none = builder_text(builder, "");
 
-	return add_function(
-		builder,
-		(struct function){
-			.name = name, .symbol = name, .module = none, .file = none, .kind = kind });
-}
-
-static uint32_t translate_function(struct builder *builder, struct translation *translation,
-				   uint32_t index)
-{
-	if (translation->functions[index])
-		return translation->functions[index] - 1;
-
-	const struct catalog_function *recorded = &translation->catalog->functions.items[index];
-	const struct catalog_module *module =
-		&translation->catalog->modules.items[recorded->module];
-	AUTO_FREE char *symbol = name_symbol(recorded, module);
-	AUTO_FREE char *name = builder->options->no_demangle ? NULL : name_demangled(symbol);
-	struct function function = {
-		.name = builder_text(builder, name ?: symbol),
-		.symbol = builder_text(builder, symbol),
-		.module = builder_text(builder, path_name(module->path)),
-		.file = builder_text(builder, recorded->file),
-		.kind = module->kind == MODULE_KERNEL ? FUNCTION_KERNEL : FUNCTION_USER,
-		.is_system = module_is_system(module),
-	};
-
-	translation->functions[index] = add_function(builder, function) + 1;
-	return translation->functions[index] - 1;
+	return builder_function(builder, (struct function){ .source = none,
+							    .name = name,
+							    .symbol = name,
+							    .module = none,
+							    .file = none,
+							    .kind = kind });
 }
 
 static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t function)
@@ -90,24 +69,40 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t func
 }
 
 /* The depth of the recursion is that of the stack, which the catalog limits. */
-static uint32_t place_stack(struct builder *builder, struct translation *translation, uint32_t root,
+static uint32_t place_stack(struct builder *builder, struct placing *placing, uint32_t root,
 			    uint32_t index)
 {
-	struct placed *placed = &translation->stacks[index];
+	struct placed *placed = &placing->stacks[index];
 
 	if (!index)
 		return root;
 	if (placed->root == root)
 		return placed->node;
 
-	const struct catalog_stack *stack = &translation->catalog->stacks.items[index];
-	uint32_t node = place_stack(builder, translation, root, stack->parent);
-	uint32_t function = translate_function(
-		builder, translation, translation->catalog->frames.items[stack->frame].function);
+	const struct catalog_stack *stacks = placing->catalog->stacks.items,
+				   *stack = &stacks[index];
+	uint32_t node = place_stack(builder, placing, root, stack->parent);
+	bool continues = stack->parent && translation_continues(placing->translation, stack->frame,
+								stacks[stack->parent].frame);
 
-	if (!builder->options->only_mine || !builder->profile->functions.items[function].is_system)
-		node = child_of(builder, node, function);
-	*placed = (struct placed){ root, node };
+	/* Python's frames stand for all that the interpreter has inlined to run them. */
+	if (stack->parent &&
+	    catalog_frame_module(placing->catalog, stack->frame)->kind == MODULE_INTERPRETED)
+		node = placing->stacks[stack->parent].outer_node;
+	for (uint32_t level = 0; level < translation_depth(placing->translation, stack->frame);
+	     level++) {
+		uint32_t function = translation_function(placing->translation, stack->frame, level);
+		bool is_repeat = continues && !level &&
+				 function == builder->profile->nodes.items[node].function;
+
+		if (!is_repeat && !(builder->options->only_mine &&
+				    builder->profile->functions.items[function].is_system))
+			node = child_of(builder, node, function);
+		if (!level)
+			placed->outer_node = node;
+	}
+	placed->root = root;
+	placed->node = node;
 	return node;
 }
 
@@ -116,7 +111,7 @@ static uint32_t under_marker(struct builder *builder, uint32_t node, const char 
 	return child_of(builder, node, add_label(builder, FUNCTION_MARKER, marker));
 }
 
-static uint32_t place_tally(struct builder *builder, struct translation *translation,
+static uint32_t place_tally(struct builder *builder, struct placing *placing,
 			    const struct tally *tally)
 {
 	const struct profile_options *options = builder->options;
@@ -127,7 +122,7 @@ static uint32_t place_tally(struct builder *builder, struct translation *transla
 	if (tally->prefix)
 		root = under_marker(builder, root, tally->prefix);
 
-	uint32_t node = place_stack(builder, translation, root, tally->stack);
+	uint32_t node = place_stack(builder, placing, root, tally->stack);
 
 	if (node == root && !tally->is_truncated)
 		node = under_marker(builder, root, tally->stack ? "[system]" : "[unsampled]");
@@ -141,20 +136,17 @@ static uint32_t place_tally(struct builder *builder, struct translation *transla
 void builder_add(struct builder *builder, const struct catalog *catalog,
 		 const struct tally *tallies, size_t count)
 {
-	struct translation translation = {
-		.catalog = catalog,
-		.functions = alloc_zeroed(catalog->functions.count, sizeof(*translation.functions)),
-		.stacks = alloc_zeroed(catalog->stacks.count, sizeof(*translation.stacks)),
-	};
+	CLEANUP(translation_cleanup)
+	struct translation *translation = translation_new(builder, catalog);
+	struct placing placing = { catalog, translation,
+				   alloc_zeroed(catalog->stacks.count, sizeof(*placing.stacks)) };
 
 	for (size_t i = 0; i < count; i++) {
-
-		uint32_t leaf = place_tally(builder, &translation, &tallies[i]);
+		uint32_t leaf = place_tally(builder, &placing, &tallies[i]);
 
 		builder->profile->nodes.items[leaf].self += tallies[i].weight;
 	}
-	free(translation.functions);
-	free(translation.stacks);
+	free(placing.stacks);
 }
 
 static void total_nodes(struct profile *profile)

@@ -26,6 +26,10 @@ void builder_init(struct builder *builder, const struct profile_options *options
 /* Returns the profile's printable copy of the text. */
 const char *builder_text(struct builder *builder, const char *text);
 
+/* Returns the index of the profile's function with that name, module and file, adding it if need
+ * be. */
+uint32_t builder_function(struct builder *builder, struct function function);
+
 void builder_add(struct builder *builder, const struct catalog *catalog,
 		 const struct tally *tallies, size_t count);
 

@@ -1,5 +1,7 @@
 #include "profile/catalog.h"
 
+#define MAX_PLACES 32 /* of one frame */
+
 struct catalog *catalog_new(void)
 {
 	struct catalog *catalog = alloc_zeroed(1, sizeof(*catalog));
@@ -44,7 +46,7 @@ static void add_stacks(struct catalog *catalog, const struct record_stack *recor
 static void add_module(struct catalog *catalog, const struct record_module *module)
 {
 	define(catalog, modules, RECORD_MODULE, module->id,
-	       { module->kind <= MODULE_KERNEL ? (enum module_kind)module->kind : MODULE_UNKNOWN,
+	       { module->kind < MODULE_KIND_LIMIT ? (enum module_kind)module->kind : MODULE_UNKNOWN,
 		 intern_text(&catalog->texts, module->path),
 		 intern_text(&catalog->texts, module->build_id) });
 }
@@ -58,10 +60,43 @@ static void add_function(struct catalog *catalog, const struct record_function *
 		 function->size_bytes });
 }
 
-static void add_frame(struct catalog *catalog, const struct record_frame *frame)
+/* A frame of generated code is defined again once its name is known. */
+static void add_frame(struct catalog *catalog, const struct record_frame *record)
 {
-	define(catalog, frames, RECORD_FRAME, frame->id,
-	       { catalog_index(catalog, RECORD_FUNCTION, frame->function), frame->offset });
+	struct catalog_frame frame = { catalog_index(catalog, RECORD_FUNCTION, record->function),
+				       .offset = record->offset };
+	uint32_t known = catalog_index(catalog, RECORD_FRAME, record->id);
+
+	if (known)
+		catalog->frames.items[known] = frame;
+	else
+		define(catalog, frames, RECORD_FRAME, record->id, frame);
+}
+
+void catalog_add_place(struct catalog *catalog, uint32_t index, const struct record_place *place)
+{
+	struct catalog_frame *frame = &catalog->frames.items[index];
+
+	if (!frame->place_count)
+		frame->first_place = (uint32_t)catalog->places.count;
+	if (!index || place->depth != frame->place_count || place->depth >= MAX_PLACES ||
+	    frame->first_place + frame->place_count != catalog->places.count)
+		return;
+	frame->place_count++;
+	vec_push(&catalog->places,
+		 { intern_text(&catalog->texts, place->name),
+		   intern_text(&catalog->texts, place->file), (unsigned)place->line });
+}
+
+void catalog_move_frame(struct catalog *catalog, uint32_t index, struct catalog_function function)
+{
+	struct catalog_frame *frame = &catalog->frames.items[index];
+
+	function.name = intern_text(&catalog->texts, function.name);
+	function.file = intern_text(&catalog->texts, function.file);
+	frame->offset += catalog->functions.items[frame->function].start - function.start;
+	frame->function = (uint32_t)catalog->functions.count;
+	vec_push(&catalog->functions, function);
 }
 
 static void add_thread(struct catalog *catalog, const struct record_thread *thread)
@@ -89,6 +124,10 @@ void catalog_add(struct catalog *catalog, const struct record *record)
 		add_function(catalog, &record->function);
 	else if (record->type == RECORD_FRAME)
 		add_frame(catalog, &record->frame);
+	else if (record->type == RECORD_PLACE)
+		catalog_add_place(catalog,
+				  catalog_index(catalog, RECORD_FRAME, record->place.frame),
+				  &record->place);
 	else if (record->type == RECORD_STACK)
 		add_stacks(catalog, &record->stack);
 	else if (record->type == RECORD_THREAD)
@@ -104,6 +143,7 @@ void catalog_free(struct catalog *catalog)
 	vec_free(&catalog->modules);
 	vec_free(&catalog->functions);
 	vec_free(&catalog->frames);
+	vec_free(&catalog->places);
 	vec_free(&catalog->stacks);
 	vec_free(&catalog->threads);
 	vec_each (disk, &catalog->disks)

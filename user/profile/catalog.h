@@ -21,6 +21,12 @@ struct catalog_function {
 struct catalog_frame {
 	uint32_t function;
 	uint64_t offset;
+	uint32_t first_place, place_count;
+};
+
+struct catalog_place {
+	const char *name, *file;
+	unsigned line;
 };
 
 /* Stack 0 is the empty one. */
@@ -44,6 +50,7 @@ struct catalog {
 	VEC(struct catalog_module) modules;
 	VEC(struct catalog_function) functions;
 	VEC(struct catalog_frame) frames;
+	VEC(struct catalog_place) places;
 	VEC(struct catalog_stack) stacks;
 	VEC(struct catalog_thread) threads;
 	VEC(struct catalog_disk) disks;
@@ -56,6 +63,11 @@ struct catalog *catalog_new(void);
 
 /* Records that define nothing are ignored. */
 void catalog_add(struct catalog *catalog, const struct record *record);
+
+/* These two take the frame's index, and copy the texts. A frame's places come together, in order.
+ */
+void catalog_add_place(struct catalog *catalog, uint32_t frame, const struct record_place *place);
+void catalog_move_frame(struct catalog *catalog, uint32_t frame, struct catalog_function function);
 
 /* The index of what a record of that type defined under that ID, or 0. */
 uint32_t catalog_index(const struct catalog *catalog, enum record_type type, uint64_t id);
@@ -72,4 +84,11 @@ static inline const struct catalog_thread *catalog_thread(const struct catalog *
 static inline const struct catalog_disk *catalog_disk(const struct catalog *catalog, uint64_t id)
 {
 	return &catalog->disks.items[catalog_index(catalog, RECORD_DISK, id)];
+}
+
+static inline const struct catalog_module *catalog_frame_module(const struct catalog *catalog,
+								uint32_t frame)
+{
+	return &catalog->modules.items
+			[catalog->functions.items[catalog->frames.items[frame].function].module];
 }

@@ -11,6 +11,7 @@ static const struct function no_caller = {
 	.symbol = "[no caller]",
 	.module = "",
 	.file = "",
+	.source = "",
 	.kind = FUNCTION_MARKER,
 };
 

@@ -129,10 +129,8 @@ static const struct catalog_module *responsible_module(const struct catalog *cat
 	const struct catalog_module *innermost = NULL;
 
 	for (; stack; stack = catalog->stacks.items[stack].parent) {
-		const struct catalog_frame *frame =
-			&catalog->frames.items[catalog->stacks.items[stack].frame];
 		const struct catalog_module *module =
-			&catalog->modules.items[catalog->functions.items[frame->function].module];
+			catalog_frame_module(catalog, catalog->stacks.items[stack].frame);
 
 		if (!module_is_runtime(module))
 			return module;

@@ -92,6 +92,8 @@ static int load_file(struct ledger *ledger, const char *path, struct selection_c
 			err, ENODATA,
 			"%s has only CPU samples, so there is no %s view; record without --cpu-only",
 			path, views[builder->options->view].name);
+	if (builder->options->complete)
+		builder->options->complete(builder->options->context, catalog);
 	weights_finish(weights);
 	add_overview(builder, &overview);
 	selection_note(check, builder->options, catalog, overview.end_ns);

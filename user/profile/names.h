@@ -7,13 +7,18 @@
  */
 char *name_symbol(const struct catalog_function *function, const struct catalog_module *module);
 
+/* The length of a symbol without the suffixes that mark a piece or a clone, such as .cold or
+ * .isra.0. */
+size_t symbol_base_length(const char *symbol);
+
 /* A C++ or Rust symbol as it is written in source; any other unchanged. The caller frees it. */
 char *name_demangled(const char *symbol);
 
-/* Whether the module is the kernel or a library of the system's. A program is always the user's. */
+/* Whether the module is the kernel or a library of the system's. A program is the user's, unless it
+ * is Python. */
 bool module_is_system(const struct catalog_module *module);
 
-/* Whether it is the kernel or a C or C++ runtime, which only ever act on another module's behalf.
+/* Whether it is the kernel or a language's runtime, which only ever act on another module's behalf.
  */
 bool module_is_runtime(const struct catalog_module *module);
 

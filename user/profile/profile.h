@@ -21,7 +21,9 @@ struct function {
 	const char *name;
 	const char *symbol; /* the name before demangling */
 	const char *module; /* the file's name without its folder; "" for a marker */
-	const char *file;   /* of a local function, or "" */
+	const char *file;   /* tells it from others of its name, or is "" */
+	const char *source; /* the path of its source file, or "" */
+	unsigned line;      /* 0 if unknown */
 	enum function_kind kind;
 	bool is_system; /* not the user's own code */
 	uint64_t self;
@@ -65,6 +67,8 @@ struct profile {
 	struct intern texts;
 };
 
+struct catalog;
+
 struct profile_options {
 	enum view_id view;
 	const char *thread; /* a name or a TID; NULL for all */
@@ -72,6 +76,11 @@ struct profile_options {
 	uint64_t to_ns; /* 0 for the end */
 	bool only_mine;
 	bool no_demangle;
+	bool no_inline;
+	bool by_line; /* each source line of a function counts as one of its own */
+	/* If set, may add names to each recording's definitions before they are used. */
+	void (*complete)(void *context, struct catalog *catalog);
+	void *context;
 	bool all_labels; /* every stack ends in its state or kind, even where a table has no use for
 			    it */
 };

@@ -81,6 +81,9 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 		FIELD(series.id), FIELD(series.name), FIELD(series.unit) } },
 	[RECORD_READINGS] = { CHUNK_EVENTS, {
 		FIELD(readings.span_ns), FIELD(readings.series), FIELD(readings.thousandths) } },
+	[RECORD_PLACE] = { CHUNK_DEFINITIONS, {
+		FIELD(place.frame), FIELD(place.depth), FIELD(place.name), FIELD(place.file),
+		FIELD(place.line) } },
 };
 /* clang-format on */
 

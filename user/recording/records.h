@@ -31,6 +31,7 @@ enum record_type {
 	RECORD_GROWTH = 19,
 	RECORD_SERIES = 20,
 	RECORD_READINGS = 21,
+	RECORD_PLACE = 22,
 	RECORD_TYPE_LIMIT,
 };
 
@@ -40,6 +41,9 @@ enum module_kind {
 	MODULE_LIBRARY = 2,
 	MODULE_VDSO = 3,
 	MODULE_KERNEL = 4,
+	MODULE_GENERATED = 5,   /* by a just-in-time compiler */
+	MODULE_INTERPRETED = 6, /* a source file; its functions start at a line */
+	MODULE_KIND_LIMIT,
 };
 
 /* Why a stack does not reach its root. */
@@ -156,6 +160,15 @@ struct record_frame {
 	uint64_t id;
 	uint64_t function;
 	uint64_t offset; /* from the function's start */
+};
+
+/* A frame's source line: at depth 0 in its own function, and then in each call inlined there. */
+struct record_place {
+	uint64_t frame;
+	uint64_t depth;
+	const char *name; /* the inlined function's symbol; "" at depth 0 */
+	const char *file;
+	uint64_t line;
 };
 
 /* Defines one stack for each frame: `id` is parent + frames[0], `id + 1` is that + frames[1]... */
@@ -305,6 +318,7 @@ struct record {
 		struct record_growth growth;
 		struct record_series series;
 		struct record_readings readings;
+		struct record_place place;
 	};
 };
 

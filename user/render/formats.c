@@ -24,7 +24,7 @@ bool function_is_named(const struct function *function, const char *name)
 	if (function->kind == FUNCTION_KERNEL && text_ends(name, "_[k]"))
 		length -= strlen("_[k]");
 	return text_equal(function->symbol, name) ||
-	       (strncmp(function->name, name, length) == 0 && strchr("(.", function->name[length]));
+	       (strncmp(function->name, name, length) == 0 && strchr("( ", function->name[length]));
 }
 
 bool function_is_among(const struct function *function, const struct text_list *names)

@@ -61,9 +61,11 @@ static json_t *functions_json(const struct profile *profile)
 
 	for (size_t i = 0; i < count; i++)
 		json_array_append_new(list,
-				      json_pack("{ss so so so so sn sn}", "name", order[i]->name,
+				      json_pack("{ss so so so so so sn sn}", "name", order[i]->name,
 						"module", text_or_null(order[i]->module), "file",
-						text_or_null(order[i]->file), "self",
+						text_or_null(*order[i]->source ? order[i]->source
+									       : order[i]->file),
+						"line", count_or_null(order[i]->line), "self",
 						amount_json(profile, order[i]->self), "total",
 						amount_json(profile, order[i]->total), "calls",
 						"calls_at_least"));

@@ -16,7 +16,7 @@ void remark_on_losses(struct remarks *remarks, const struct record_progress *los
 			remarks,
 			alloc_printf(
 				"%" PRIu64
-				" lost sample%s: their time is missing. If the recorder could not keep up, lower -F.",
+				" lost sample%s: that time is missing. If the recorder could not keep up, lower -F.",
 				losses->samples_lost, plural(losses->samples_lost)));
 	if (losses->mappings_lost)
 		vec_push(

@@ -1,14 +1,16 @@
 #include "symbols/binary.h"
 
-#include <elfutils/libdwelf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/auxv.h>
 
 #include "base/text.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/gopclntab.h"
+#include "symbols/plt.h"
 #include "symbols/sections.h"
+#include "symbols/source.h"
 
-#define MAX_BUILD_ID_BYTES 64
 /* libdw reads all debug sections to reach .debug_frame, so larger ones go without it. */
 #define MAX_DEBUG_BYTES (64U << 20)
 
@@ -20,7 +22,10 @@ struct binary {
 	VEC(GElf_Phdr) segments;
 	struct bounds bounds;
 	struct symtab symtab;
-	char build_id[2 * MAX_BUILD_ID_BYTES + 1];
+	struct gopclntab go;
+	struct python_build python;
+	struct dwarf_files dwarf_files;
+	struct build_id build_id;
 	bool is_program;
 };
 
@@ -48,33 +53,6 @@ static void load_segments(struct binary *binary, const GElf_Ehdr *header)
 		header->e_type == ET_EXEC || (header->e_entry && !has_soname(binary->elf));
 }
 
-static void load_build_id(struct binary *binary)
-{
-	const void *bytes;
-	ssize_t size = dwelf_elf_gnu_build_id(binary->elf, &bytes);
-
-	for (ssize_t i = 0; i < MIN(size, MAX_BUILD_ID_BYTES); i++)
-		sprintf(binary->build_id + 2 * i, "%02x", ((const uint8_t *)bytes)[i]);
-}
-
-/* How much memory the debug sections would take, inflated. */
-static uint64_t debug_bytes(Elf *elf)
-{
-	uint64_t total = 0;
-	GElf_Shdr header;
-	GElf_Chdr inflated;
-
-	for (Elf_Scn *section = NULL;
-	     total <= MAX_DEBUG_BYTES && section_next(elf, &section, &header);) {
-		if (!strstr(section_name(elf, &header), "debug_"))
-			continue;
-		if (header.sh_size <= MAX_DEBUG_BYTES && gelf_getchdr(section, &inflated))
-			header.sh_size = inflated.ch_size;
-		total += MIN(header.sh_size, UINT32_MAX);
-	}
-	return total;
-}
-
 static void load_call_frames(struct binary *binary)
 {
 	GElf_Shdr header;
@@ -82,42 +60,95 @@ static void load_call_frames(struct binary *binary)
 	if (!section_named(binary->elf, ".eh_frame", &header) ||
 	    header.sh_size <= MAX_SECTION_BYTES)
 		binary->eh_frame = dwarf_getcfi_elf(binary->elf);
-	if (section_named(binary->elf, ".debug_frame", &header) &&
-	    debug_bytes(binary->elf) <= MAX_DEBUG_BYTES) {
+	/* Go's own table says the same, and is there when this is not. */
+	if (!binary->go.functions.count && section_named(binary->elf, ".debug_frame", &header) &&
+	    debug_sections_bytes(binary->elf) <= MAX_DEBUG_BYTES) {
 		binary->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
 		binary->debug_frame = dwarf_getcfi(binary->dwarf);
 	}
 	bounds_load(&binary->bounds, binary->elf);
 }
 
-static int load(struct binary *binary, struct error *err)
+static void load_go(struct binary *binary)
+{
+	GElf_Shdr header, text = {};
+	Elf_Data *data = section_data(
+		section_named(binary->elf, ".gopclntab", &header)
+			?: section_named(binary->elf, ".data.rel.ro.gopclntab", &header));
+	uint64_t text_start = section_named(binary->elf, ".text", &text) ? text.sh_addr : 0;
+
+	if (data)
+		gopclntab_load(&binary->go, data->d_buf, data->d_size, text_start);
+}
+
+/* Takes the symbols of the debug file, and keeps open whichever file has DWARF. */
+static bool load_debug_file(struct binary *binary, int own_fd, const struct debug_search *search)
+{
+	bool is_own = has_dwarf(binary->elf);
+	AUTO_CLOSE int fd =
+		is_own ? fcntl(own_fd, F_DUPFD_CLOEXEC, 0) : debug_file_open(search, binary->elf);
+	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+	bool is_complete = elf && !is_own && elf_symbols_add(&binary->symtab, elf);
+
+	if (elf && has_dwarf(elf))
+		binary->dwarf_files =
+			(struct dwarf_files){ .shared_fd = shared_dwarf_open(search, elf),
+					      .fd = take_fd(&fd) };
+	elf_end(elf);
+	return is_complete;
+}
+
+static void load_mini_debug_info(struct binary *binary)
+{
+	size_t size;
+	AUTO_FREE char *image = mini_debug_info(binary->elf, &size);
+	Elf *elf = image ? elf_memory(image, size) : NULL;
+
+	if (elf)
+		elf_symbols_add(&binary->symtab, elf);
+	elf_end(elf);
+}
+
+static int load(struct binary *binary, int fd, const struct debug_search *search, struct error *err)
 {
 	GElf_Ehdr header;
 
+	binary->dwarf_files = (struct dwarf_files){ -1, -1 };
 	if (elf_kind(binary->elf) != ELF_K_ELF || !gelf_getehdr(binary->elf, &header))
 		return fail(err, ENOEXEC, "it is not an ELF file");
 	load_segments(binary, &header);
 	if (!binary->segments.count)
 		return fail(err, ENOEXEC, "its ELF headers describe nothing to load");
-	load_build_id(binary);
+	binary->build_id = build_id_of(binary->elf);
+	binary->python = python_build_of(binary->elf);
+	load_go(binary);
 	load_call_frames(binary);
-	elf_symbols_load(&binary->symtab, binary->elf, &binary->bounds);
+	if (header.e_machine == EM_X86_64)
+		plt_load(&binary->symtab, binary->elf);
+
+	bool is_complete = elf_symbols_add(&binary->symtab, binary->elf);
+
+	if (search)
+		is_complete |= load_debug_file(binary, fd, search);
+	if (!is_complete)
+		load_mini_debug_info(binary);
+	elf_symbols_seal(&binary->symtab, binary->elf, &binary->bounds, is_complete);
 	elf_cntl(binary->elf, ELF_C_FDDONE);
+
 	return 0;
 }
 
-struct binary *binary_open(int fd, struct error *err)
+struct binary *binary_open(int fd, const struct debug_search *search, struct error *err)
 {
 	CLEANUP(binary_cleanup) struct binary *binary = alloc_zeroed(1, sizeof(*binary));
 
 	elf_version(EV_CURRENT);
 	binary->elf = elf_begin(fd, ELF_C_READ, NULL);
-	return load(binary, err) ? NULL : TAKE(binary);
+	return load(binary, fd, search, err) ? NULL : TAKE(binary);
 }
 
 struct binary *binary_open_vdso(struct error *err)
 {
-	CLEANUP(binary_cleanup) struct binary *binary = alloc_zeroed(1, sizeof(*binary));
 	const Elf64_Ehdr *own = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 
 	if (!own) {
@@ -125,17 +156,18 @@ struct binary *binary_open_vdso(struct error *err)
 		return NULL;
 	}
 
+	CLEANUP(binary_cleanup) struct binary *binary = alloc_zeroed(1, sizeof(*binary));
 	size_t size = own->e_shoff + (size_t)own->e_shnum * own->e_shentsize;
 
 	elf_version(EV_CURRENT);
 	binary->image = alloc_copy(own, size);
 	binary->elf = elf_memory(binary->image, size);
-	return load(binary, err) ? NULL : TAKE(binary);
+	return load(binary, -1, NULL, err) ? NULL : TAKE(binary);
 }
 
 const char *binary_build_id(const struct binary *binary)
 {
-	return binary->build_id;
+	return binary->build_id.hex;
 }
 
 bool binary_is_program(const struct binary *binary)
@@ -158,7 +190,11 @@ struct function_info binary_function_at(const struct binary *binary, uint64_t ad
 {
 	const struct symtab *table = &binary->symtab;
 	const struct symbol *symbol = symtab_find(table, address);
+	const struct go_function *go = gopclntab_find(&binary->go, address);
 
+	/* Go's table also has the C that its own linker took in, where it tells no sizes. */
+	if (go && *go->name && (go->frame_sizes || !symbol))
+		return (struct function_info){ go->name, "", go->start, go->size_bytes };
 	if (symbol)
 		return (struct function_info){ symtab_text(table, symbol->name),
 					       symtab_text(table, symbol->file), symbol->start,
@@ -180,6 +216,35 @@ Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address)
 	return NULL;
 }
 
+bool binary_is_mute(const struct binary *binary)
+{
+	return !binary->symtab.symbols.count && !binary->bounds.count && !binary_is_go(binary);
+}
+
+bool binary_is_go(const struct binary *binary)
+{
+	return binary->go.functions.count;
+}
+
+const char *binary_go_frame_at(const struct binary *binary, uint64_t address, int64_t *frame_bytes)
+{
+	const struct go_function *function = gopclntab_find(&binary->go, address);
+
+	*frame_bytes = function ? gopclntab_frame_bytes(&binary->go, function, address) : -1;
+	return *frame_bytes < 0 ? NULL : function->name;
+}
+
+const struct python_build *binary_python(const struct binary *binary)
+{
+	return binary->python.runtime ? &binary->python : NULL;
+}
+
+struct dwarf_files binary_take_dwarf(struct binary *binary)
+{
+	return (struct dwarf_files){ take_fd(&binary->dwarf_files.fd),
+				     take_fd(&binary->dwarf_files.shared_fd) };
+}
+
 void binary_free(struct binary *binary)
 {
 	if (!binary)
@@ -190,6 +255,9 @@ void binary_free(struct binary *binary)
 	elf_end(binary->elf);
 	vec_free(&binary->segments);
 	vec_free(&binary->bounds);
+	vec_free(&binary->go.functions);
+	cleanup_fd(&binary->dwarf_files.fd);
+	cleanup_fd(&binary->dwarf_files.shared_fd);
 	symtab_free(&binary->symtab);
 	free(binary->image);
 	free(binary);

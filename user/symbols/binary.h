@@ -7,6 +7,8 @@
 #include <elfutils/libdw.h>
 
 #include "base/error.h"
+#include "symbols/debug_file.h"
+#include "symbols/python_build.h"
 
 struct binary;
 
@@ -18,8 +20,8 @@ struct function_info {
 	uint64_t size_bytes; /* 0 if nothing says where the function begins and ends */
 };
 
-/* The descriptor is not used after the call. */
-struct binary *binary_open(int fd, struct error *err);
+/* The descriptor is not used after the call. With no search, DWARF and debug files are ignored. */
+struct binary *binary_open(int fd, const struct debug_search *search, struct error *err);
 
 /* The kernel's vDSO, which is the same in every 64-bit process. */
 struct binary *binary_open_vdso(struct error *err);
@@ -35,6 +37,26 @@ struct function_info binary_function_at(const struct binary *binary, uint64_t ad
 
 /* The call-frame information for an address, or NULL. The caller frees it. */
 Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address);
+
+/* Whether nothing says what or where its functions are: its sections are missing or malformed. */
+bool binary_is_mute(const struct binary *binary);
+
+bool binary_is_go(const struct binary *binary);
+
+/* Returns the Go function there and how far its stack pointer is below its return address, or NULL.
+ */
+const char *binary_go_frame_at(const struct binary *binary, uint64_t address, int64_t *frame_bytes);
+
+/* NULL unless the binary holds a Python interpreter. */
+const struct python_build *binary_python(const struct binary *binary);
+
+/* The arguments for source_open. Both are -1 if there is no DWARF. */
+struct dwarf_files {
+	int fd, shared_fd;
+};
+
+/* Hands them over, once. */
+struct dwarf_files binary_take_dwarf(struct binary *binary);
 
 void binary_free(struct binary *binary);
 DEFINE_CLEANUP(binary)

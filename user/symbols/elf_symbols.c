@@ -33,7 +33,8 @@ static bool load_section(struct symtab *table, Elf *elf, Elf_Scn *section, size_
 
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
 			file = symtab_add_text(table, name, strlen(name));
-		} else if (names_code(elf, &symbol)) {
+		} else if (names_code(elf, &symbol) &&
+			   !strstr(name, "$plt")) { /* mold's, for stubs */
 			has_locals |= bind == STB_LOCAL;
 			symtab_add(table, name, bind == STB_LOCAL ? file : 0, symbol.st_value,
 				   symbol.st_size, binding);
@@ -77,7 +78,7 @@ static uint64_t label_end(const struct symtab *table, const struct symbol *label
 	return next_range < bounds->count ? MIN(end, bounds->items[next_range].start) : end;
 }
 
-void elf_symbols_load(struct symtab *table, Elf *elf, const struct bounds *bounds)
+bool elf_symbols_add(struct symtab *table, Elf *elf)
 {
 	bool complete = false;
 	GElf_Shdr header;
@@ -85,6 +86,11 @@ void elf_symbols_load(struct symtab *table, Elf *elf, const struct bounds *bound
 	for (Elf_Scn *section = NULL; section_next(elf, &section, &header);)
 		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
 			complete |= load_section(table, elf, section, header.sh_link);
+	return complete;
+}
+
+void elf_symbols_seal(struct symtab *table, Elf *elf, const struct bounds *bounds, bool complete)
+{
 	symtab_seal(table);
 	vec_each (symbol, &table->symbols)
 		if (!symbol->size_bytes)

@@ -4,5 +4,8 @@
 #include "symbols/bounds.h"
 #include "symbols/symtab.h"
 
-/* Fills and seals the table from .symtab and .dynsym. The bounds give sizes to bare labels. */
-void elf_symbols_load(struct symtab *table, Elf *elf, const struct bounds *bounds);
+/* Adds .symtab and .dynsym. Returns whether they are likely to name every function. */
+bool elf_symbols_add(struct symtab *table, Elf *elf);
+
+/* Seals the table. The bounds give sizes to bare labels. */
+void elf_symbols_seal(struct symtab *table, Elf *elf, const struct bounds *bounds, bool complete);

@@ -1,5 +1,6 @@
 #include "symbols/kallsyms.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 /* The file states no sizes. A function ends at the next symbol, and is never longer than this. */
@@ -44,5 +45,24 @@ void kallsyms_load(struct symtab *table, const char *path)
 		struct symbol *next = &table->symbols.items[i], *symbol = next - 1;
 
 		symbol->size_bytes = (uint32_t)MIN(symbol->size_bytes, next->start - symbol->start);
+	}
+}
+
+void kallsyms_bound_modules(struct symtab *table, const char *path)
+{
+	AUTO_FREE char *text = file_text("%s", path);
+	char *rest = text;
+
+	for (const char *line; (line = next_line(&rest));) {
+		unsigned long long size, start;
+
+		if (sscanf(line, "%*s %llu %*s %*s %*s %llx", &size, &start) != 2)
+			continue;
+
+		struct symbol *last = vec_floor(&table->symbols, start + size - 1);
+
+		if (last && last->start >= start)
+			last->size_bytes =
+				(uint32_t)MIN(last->size_bytes, start + size - last->start);
 	}
 }

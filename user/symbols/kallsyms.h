@@ -8,3 +8,7 @@
  * the file is unreadable or its addresses are hidden.
  */
 void kallsyms_load(struct symtab *table, const char *path);
+
+/* Ends each module's last function where the module ends, by a file in the format of /proc/modules.
+ */
+void kallsyms_bound_modules(struct symtab *table, const char *path);

@@ -34,3 +34,19 @@ Elf_Data *section_data(Elf_Scn *section)
 
 	return data && data->d_buf ? data : NULL;
 }
+
+uint64_t debug_sections_bytes(Elf *elf)
+{
+	uint64_t total = 0;
+	GElf_Shdr header;
+	GElf_Chdr inflated;
+
+	for (Elf_Scn *section = NULL; section_next(elf, &section, &header);) {
+		if (!strstr(section_name(elf, &header), "debug_"))
+			continue;
+		if (header.sh_size <= MAX_SECTION_BYTES && gelf_getchdr(section, &inflated))
+			header.sh_size = inflated.ch_size;
+		total += MIN(header.sh_size, UINT32_MAX);
+	}
+	return total;
+}

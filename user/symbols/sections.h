@@ -19,3 +19,6 @@ Elf_Data *section_data(Elf_Scn *section);
 
 /* Loops over the sections, with each one's header in *header. */
 bool section_next(Elf *elf, Elf_Scn **section, GElf_Shdr *header);
+
+/* How much memory the debug sections would take, inflated. */
+uint64_t debug_sections_bytes(Elf *elf);

@@ -23,9 +23,13 @@ uint32_t symtab_add_text(struct symtab *table, const char *text, size_t length)
 void symtab_add(struct symtab *table, const char *name, uint32_t file, uint64_t start,
 		uint64_t size_bytes, enum symbol_binding binding)
 {
-	size_t length = strcspn(name, "@"); /* drops a version, as in memcpy@@GLIBC_2.14 */
+	size_t length =
+		text_ends(name, "@plt")
+			? strlen(name)
+			: strcspn(name, "@"); /* drops a version, as in memcpy@@GLIBC_2.14 */
 	/* The vDSO also has the plain names of the C library, which would only confuse. */
-	size_t underscores = text_starts(name, "__vdso_") ? 0 : strspn(name, "_");
+	size_t underscores =
+		text_starts(name, "__vdso_") || text_ends(name, "@plt") ? 0 : strspn(name, "_");
 	struct symbol symbol = {
 		.start = start,
 		.size_bytes = (uint32_t)MIN(size_bytes, UINT32_MAX),

@@ -11,7 +11,7 @@ struct registers {
 
 #define ALL_REGS ((1U << REG_COUNT) - 1)
 
-/* A thread in a handler on a signal stack has two live stacks. */
+/* A thread in a handler on a signal stack has two live stacks, as has a goroutine in C code. */
 #define STACK_PARTS 2
 
 struct stack_copy {
@@ -20,9 +20,10 @@ struct stack_copy {
 		const uint8_t *bytes;
 		size_t size_bytes;
 	} parts[STACK_PARTS];
-	uint64_t base;  /* the stack pointer that the thread was born with, or 0 if unknown */
-	bool capped;    /* the stack goes on past the copy */
-	bool has_holes; /* pages that could not be read are zeros in the copy */
+	uint64_t base;    /* the stack pointer that the thread was born with, or 0 if unknown */
+	uint64_t left_sp; /* where a goroutine's stack was left for the first part, or 0 */
+	bool capped;      /* the stack goes on past the copy */
+	bool has_holes;   /* pages that could not be read are zeros in the copy */
 };
 
 static inline bool register_get(const struct registers *regs, uint64_t number, uint64_t *value)

@@ -19,13 +19,35 @@ static uint64_t stack_pointer(const struct walk *walk)
 /* The dynamic loader's entry point and a thread just cloned have no rule to say they are roots. */
 static bool at_base(const struct walk *walk)
 {
-	return walk->stack->base && walk->stack->base + ENTRY_SLACK_BYTES - stack_pointer(walk) <=
-					    2 * (uint64_t)ENTRY_SLACK_BYTES;
+	return walk->stack->base && walk->stack->base + ENTRY_ABOVE_BYTES - stack_pointer(walk) <=
+					    ENTRY_ABOVE_BYTES + ENTRY_BELOW_BYTES;
 }
 
 static enum unwind_end out_of_stack(const struct walk *walk)
 {
 	return walk->stack->capped ? UNWIND_BYTE_LIMIT : UNWIND_UNREADABLE;
+}
+
+static bool is_on_first_part(const struct walk *walk, uint64_t address)
+{
+	return address - walk->stack->parts[0].address < walk->stack->parts[0].size_bytes;
+}
+
+/* Whether the frame pointer leads to a return address, further out on this stack or on the next. */
+static bool has_frame_pointer(const struct walk *walk)
+{
+
+	uint64_t frame, address, sp = stack_pointer(walk);
+	struct code code;
+
+	if (!register_get(&walk->regs, REG_FRAME_POINTER, &frame) || frame % WORD_BYTES)
+		return false;
+
+	bool changes_stack = is_on_first_part(walk, sp) && !is_on_first_part(walk, frame);
+
+	return (frame >= sp || changes_stack) &&
+	       stack_read(walk->stack, frame + WORD_BYTES, &address) &&
+	       walk->map->locate(walk->map->context, address - 1, &code);
 }
 
 static const struct rule *rule_for(struct code *code, bool interrupted)
@@ -70,9 +92,12 @@ static enum unwind_end follow_rules(struct walk *walk)
 			      : code.rules && rule_table_find(code.rules, code.address + 1));
 
 		code.address += is_planted;
+		code.stack_pointer = callee_sp;
 		chain->frames[chain->count++] = code;
 		if (!rule)
-			return is_planted || at_base(walk) ? UNWIND_ROOT : UNWIND_NO_RULE;
+			return is_planted || (at_base(walk) && !has_frame_pointer(walk))
+				       ? UNWIND_ROOT
+				       : UNWIND_NO_RULE;
 		if (rule->is_root)
 			return UNWIND_ROOT;
 		if (!rule_apply(rule, &walk->regs, walk->stack))
@@ -107,8 +132,16 @@ static bool return_from(struct walk *walk, uint64_t words)
 static bool guess_caller(const struct walk *walk)
 {
 	size_t count = walk->chain->count;
+	uint64_t frame_words =
+		(walk->regs.values[REG_FRAME_POINTER] - stack_pointer(walk)) / WORD_BYTES;
+	/* Generated code has frames of its own making, full of stale return addresses. */
+	bool is_generated =
+		walk->chain->end == UNWIND_NO_RULE && !walk->chain->frames[count - 1].rules;
 
-	for (uint64_t words = 0; walk->interrupted && words < MAX_GUESSED_WORDS; words++) {
+	if (!walk->interrupted || is_generated)
+		return false;
+	/* Beyond the frame pointer, that is the better guide. */
+	for (uint64_t words = 0; words < MIN(MAX_GUESSED_WORDS, frame_words); words++) {
 		struct walk trial = *walk;
 
 		if (!return_from(&trial, words))
@@ -129,16 +162,20 @@ static bool guess_caller(const struct walk *walk)
 
 static bool follow_frame_pointer(struct walk *walk)
 {
-	uint64_t frame, caller_frame;
-	struct code code;
+	uint64_t frame = walk->regs.values[REG_FRAME_POINTER], caller_frame;
 
-	if (!register_get(&walk->regs, REG_FRAME_POINTER, &frame) || frame % WORD_BYTES ||
-	    frame < stack_pointer(walk) || !stack_read(walk->stack, frame, &caller_frame) ||
-	    !return_from(walk, (frame - stack_pointer(walk)) / WORD_BYTES + 1))
+	if (walk->chain->frames[walk->chain->count - 1].has_no_frame_pointer ||
+	    !has_frame_pointer(walk) || !stack_read(walk->stack, frame, &caller_frame))
 		return false;
+	/* Before Go 1.21 the function that changes stacks has no frame, only a return address. */
+	if (walk->stack->left_sp && walk->stack->left_sp < frame &&
+	    is_on_first_part(walk, stack_pointer(walk)) && !is_on_first_part(walk, frame)) {
+		register_set(&walk->regs, REG_STACK_POINTER, walk->stack->left_sp);
+		return return_from(walk, 0);
+	}
+	register_set(&walk->regs, REG_STACK_POINTER, frame);
 	register_set(&walk->regs, REG_FRAME_POINTER, caller_frame);
-	return walk->map->locate(walk->map->context, walk->regs.values[REG_RETURN_ADDRESS] - 1,
-				 &code);
+	return return_from(walk, 1);
 }
 
 void unwind(const struct registers *regs, const struct stack_copy *stack,

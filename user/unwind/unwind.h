@@ -7,9 +7,11 @@
 
 /* A place in a module's code. */
 struct code {
-	void *module;             /* the caller's own handle */
-	struct rule_table *rules; /* NULL if the module has no binary */
-	uint64_t address;         /* link-time; in a return address, that of the call */
+	void *module;              /* the caller's own handle */
+	struct rule_table *rules;  /* NULL if the module has no binary */
+	uint64_t address;          /* link-time; in a return address, that of the call */
+	bool has_no_frame_pointer; /* it is known to use that register for other things */
+	uint64_t stack_pointer;    /* set by the unwinder */
 };
 
 /* Finds what code is mapped at a run-time address; false if none is. */

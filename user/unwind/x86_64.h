@@ -15,5 +15,6 @@ enum {
 /* rbx, rbp and r12 to r15: a function that says nothing of them has left them alone. */
 #define CALLEE_SAVED_REGS (1U << 3 | 1U << 6 | 0xfU << 12)
 
-/* Start-up code aligns the stack and may push a word or two before its first call. */
-#define ENTRY_SLACK_BYTES 32
+/* Start-up code may pop a few words, and in musl, which has no rules, makes a few small frames. */
+#define ENTRY_ABOVE_BYTES 32
+#define ENTRY_BELOW_BYTES 96

@@ -1,0 +1,156 @@
+/* Python, Java, Node and Go, unmodified. */
+#include "support/python.h"
+#include "support/report.h"
+
+SCRATCH_SUITE(runtimes);
+
+Test(runtimes, every_python)
+{
+	for (int minor = 10; minor <= 14; minor++) {
+		const char *interpreter =
+			fmt("%s/python3.%d/bin/python3", getenv("PYTHONS"), minor);
+
+		if (access(interpreter, X_OK) && !getenv("CI"))
+			cr_skip_test("there is no %s; scripts/pythons installs it with micromamba",
+				     interpreter);
+		check_python(interpreter);
+	}
+}
+
+Test(runtimes, python_that_was_asleep_before_the_recording)
+{
+	struct job target = start("/usr/bin/python3 $SOURCES/work.py 200");
+
+	await(fmt("grep -q nanosleep /proc/%d/wchan", target.pid));
+	must(fmt("ebprof record -d 0.3 -p %d", target.pid));
+	assert_stacks(report_folded("--view wait"), "", 100, ";größe;");
+}
+
+Test(runtimes, an_unknown_python_gives_native_frames_and_a_note)
+{
+	must("echo 'const unsigned long Py_Version = 0x036300f0; char _PyRuntime[99] = { 1 }; __asm__(\".text; .skip 8192\");' >fake.c");
+	must("gcc -O2 -rdynamic fake.c $SOURCES/native.c -o python3.99 && ebprof record ./python3.99");
+	assert_has(must("ebprof report").out, "Python frames need CPython 3.10 to 3.14");
+	assert_near(amount_of(report_json(""), "outer", "total"), 0.15, 0.03);
+}
+
+static struct job start_java(const char *flags)
+{
+	must("javac -d . $SOURCES/Work.java");
+
+	struct job jvm = start(fmt(
+		"java -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Work::* %s Work 200",
+		flags));
+
+	defer(fmt("rm -f /tmp/perf-%d.map /tmp/.java_pid%d /tmp/hsperfdata_root/%d", jvm.pid,
+		  jvm.pid, jvm.pid));
+	await(fmt("grep -q started %s", jvm.out_path));
+	must(fmt("sleep 1; ebprof record -F 499 -d 1.5 -p %d", jvm.pid));
+	/* It is alive, has printed no thread dump, and has no file of ours left beside it. */
+	must(fmt("kill -0 %d && test \"$(cat %s)\" = started && test ! -e /tmp/.attach_pid%d",
+		 jvm.pid, jvm.out_path, jvm.pid));
+	return jvm;
+}
+
+Test(runtimes, java_with_frame_pointers)
+{
+	start_java("-XX:+PreserveFramePointer");
+	assert_stacks(report_folded(""), "", 90,
+		      "^java;[^[].*;[^;]*Work.consume\\(long\\);[^;]*Work.hot\\(long\\)");
+	assert_lacks(must("ebprof report").out, "PreserveFramePointer");
+}
+
+Test(runtimes, java_without_them_has_its_leaf_and_advice)
+{
+	start_java("");
+	assert_stacks(report_folded(""), "", 90, "^java;\\[truncated\\];[^;]*Work.hot\\(long\\)");
+	assert_has(must("ebprof report").out, "-XX:+PreserveFramePointer");
+}
+
+Test(runtimes, a_jvm_that_forbids_attaching_is_left_alone)
+{
+	start_java("-XX:+DisableAttachMechanism");
+	assert_has(must("ebprof report").out, "not known to accept attaching");
+}
+
+Test(runtimes, a_program_that_only_looks_like_a_jvm_gets_no_signal)
+{
+	must("gcc -O2 $SOURCES/jit.c -o java && cp \"$(which libgreedy.so)\" libjvm.so && echo >nothing");
+	must("ebprof record env LD_PRELOAD=$PWD/libjvm.so ./java nothing nothing");
+	cr_assert_gt(amount_of(report_json(""), "[anonymous]", "self"), 0.8);
+}
+
+Test(runtimes, node_in_a_container)
+{
+	must("cp $SOURCES/work.js . && ebprof record unshare -mpf sh -c 'mount -t tmpfs tmpfs /tmp && node --perf-basic-prof --interpreted-frames-native-stack --no-turbo-inlining - <work.js'");
+	assert_stacks(report_folded(""), "hotLoop", 90,
+		      "^node;_start;.*;[^;]*consume [^;]*;[^;]*hotLoop ");
+	cr_assert_gt(weight_matching(report_folded(""), "hotLoop"), 700);
+}
+
+/* In a /tmp of its own, so that nothing is left in the real one. */
+static const char *record_jit(const char *first_script, const char *second_script)
+{
+	must(fmt(
+		"gcc -O2 $SOURCES/jit.c -o jit && cat >first <<'END' && cat >second <<'END'\n%s\nEND\n%s\nEND",
+		first_script, second_script));
+	return must("ebprof record unshare -m sh -c 'mount -t tmpfs tmpfs /tmp && exec ./jit first second'")
+		.err;
+}
+
+Test(runtimes, a_later_line_of_a_map_replaces_an_earlier)
+{
+	record_jit(
+		"printf '0x%s 0x10 old name;with \\033[1m all\\nnonsense\\n' $2 >/tmp/perf-$1.map",
+		"echo $2 20 new >>/tmp/perf-$1.map");
+	assert_near(amount_of(report_json(""), "old name;with \\x1b[1m all", "self"), 0.5, 0.12);
+	assert_near(amount_of(report_json(""), "new", "self"), 0.5, 0.12);
+	assert_stacks(report_folded(""), ";old name:with |;new(;|$)", 98, FROM_MAIN "(old|new)");
+}
+
+Test(runtimes, a_map_written_late_names_earlier_samples)
+{
+	record_jit("true", "echo $2 10 late >/tmp/perf-$1.map");
+	assert_near(amount_of(report_json(""), "late", "self"), 1, 0.1);
+}
+
+Test(runtimes, a_bad_map_costs_only_its_names)
+{
+	static const char *const cases[][2] = {
+		{ "mkfifo /tmp/perf-$1.map", "not a regular file" },
+		{ "echo $2 10 wrong >/tmp/x; ln -s x /tmp/perf-$1.map", "not a regular file" },
+		{ "echo $2 10 wrong >/tmp/x; truncate -s 9G /tmp/x; mv /tmp/x /tmp/perf-$1.map",
+		  "larger than 64 MiB" },
+		{ "echo $2 10 wrong >/tmp/x; chown 65534 /tmp/x; mv /tmp/x /tmp/perf-$1.map",
+		  "another user" },
+		{ "echo $2 10 wrong >/tmp/x; touch -d yesterday /tmp/x; mv /tmp/x /tmp/perf-$1.map",
+		  "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const char *said = record_jit(cases[i][0], "true");
+
+		assert_has(said, cases[i][1]);
+		assert_near(amount_of(report_json(""), "[anonymous]", "self"), 1, 0.1);
+	}
+}
+
+Test(runtimes, go_with_c_and_stripped_too)
+{
+	static const char *const flags[] = { "", "-ldflags='-s -w'", "-buildmode=pie -ldflags=-s" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		must(fmt(
+			"GOCACHE=$PWD/cache GOPROXY=off go build %s -o work $SOURCES/work.go && ebprof record ./work",
+			flags[i]));
+
+		const char *folded = report_folded("--no-inline");
+
+		assert_stacks(folded, "inGo", 98,
+			      "^work;runtime.goexit;runtime.main;main.main;main.consume;main.inGo");
+		assert_stacks(
+			folded, "", 35,
+			"^work;runtime.goexit;runtime.main;main.main;main.consume;.*runtime.cgocall;runtime.asmcgocall;[^r]");
+		assert_stacks(folded, "", 95, "^work;[^[]");
+	}
+}

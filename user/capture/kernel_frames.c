@@ -1,0 +1,131 @@
+#include "capture/kernel_frames.h"
+
+#include "base/text.h"
+#include "capture/notes.h"
+#include "symbols/kallsyms.h"
+
+#define MAX_LATE_SYMBOLS 4096
+
+enum role {
+	ROLE_PLAIN,
+	ROLE_HOOK, /* calls a tracepoint's BPF programs */
+	ROLE_OWN,  /* one of ebprof's */
+	ROLE_LIMIT = 4,
+};
+
+struct kernel_frames {
+	struct frames *frames;
+	struct modules *modules;
+	char *own_programs;
+	struct symtab symbols, late;
+	struct map known[2]; /* an interrupted or a return address to a frame's ID and its role */
+};
+
+struct kernel_frames *kernel_frames_new(struct writer *writer, struct frames *frames,
+					struct modules *modules, const char *own_programs)
+{
+	struct kernel_frames *kernel = alloc_zeroed(1, sizeof(*kernel));
+
+	*kernel =
+		(struct kernel_frames){ frames, modules, .own_programs = alloc_text(own_programs) };
+	kallsyms_load(&kernel->symbols, "/proc/kallsyms");
+	kallsyms_bound_modules(&kernel->symbols, "/proc/modules");
+	if (!kernel->symbols.symbols.count)
+		note(writer,
+		     "the kernel hides its addresses, so all its code is one frame, [kernel]; 'sysctl kernel.kptr_restrict=1' shows them to root");
+	return kernel;
+}
+
+void kernel_frames_learn(struct kernel_frames *kernel, const struct mapped_code *code)
+{
+	size_t kept = 0;
+
+	if (!kernel->symbols.symbols.count)
+		return;
+	if (kernel->late.symbols.count == MAX_LATE_SYMBOLS)
+		symtab_free(&kernel->late);
+	vec_each (symbol, &kernel->late.symbols)
+		if (symbol->start >= code->end || symbol->start + symbol->size_bytes <= code->start)
+			kernel->late.symbols.items[kept++] = *symbol;
+	kernel->late.symbols.count = kept;
+	symtab_add(&kernel->late, code->path, 0, code->start, code->end - code->start,
+		   BINDING_GLOBAL);
+	symtab_seal(&kernel->late);
+	map_free(&kernel->known[0]);
+	map_free(&kernel->known[1]);
+}
+
+static enum role role_of(const struct kernel_frames *kernel, const char *name)
+{
+	if (text_starts(name, "bpf_trace_run") || text_starts(name, "__bpf_trace_") ||
+	    text_starts(name, "__traceiter_"))
+		return ROLE_HOOK;
+	return text_starts(name, "bpf_prog_") && text_list_has(kernel->own_programs, name)
+		       ? ROLE_OWN
+		       : ROLE_PLAIN;
+}
+
+static uint32_t learn_address(struct kernel_frames *kernel, uint64_t address, bool is_return)
+{
+	const struct symtab *table =
+		symtab_find(&kernel->late, address) ? &kernel->late : &kernel->symbols;
+	const struct symbol *symbol = symtab_find(table, address);
+	struct module *module = modules_named(kernel->modules, MODULE_KERNEL, "[kernel]");
+
+	/* A return address stands for the call before it. An interrupted function's first byte does
+	 * not. */
+	if (is_return && !(symbol && symbol->start == address))
+		symbol = symtab_find(table, --address);
+	if (!symbol)
+		return frames_user(kernel->frames, module, 0) * ROLE_LIMIT;
+
+	const char *name = symtab_text(table, symbol->name);
+
+	return frames_at_offset(kernel->frames, frames_function(kernel->frames, module, name, 0),
+				address - symbol->start) *
+		       ROLE_LIMIT +
+	       role_of(kernel, name);
+}
+
+size_t kernel_frames_of(struct kernel_frames *kernel, const void *addresses, size_t count,
+			bool is_from_hook, uint64_t *ids)
+{
+	size_t first_hook = 0;
+
+	if (!kernel->symbols.symbols.count)
+		count = MIN(count, 1);
+	for (size_t kept = 0; kept < count; kept++) {
+		size_t index = count - 1 - kept;
+		uint64_t address;
+
+		memcpy(&address, (const char *)addresses + index * sizeof(address),
+		       sizeof(address));
+
+		struct map *known = &kernel->known[index > 0];
+
+		if (!map_get(known, address))
+			map_set(known, address, learn_address(kernel, address, index > 0));
+
+		uint32_t frame = map_get(known, address);
+
+		if (frame % ROLE_LIMIT == ROLE_OWN ||
+		    (frame % ROLE_LIMIT == ROLE_HOOK && is_from_hook))
+			return first_hook;
+		ids[kept] = frame / ROLE_LIMIT;
+		if (frame % ROLE_LIMIT != ROLE_HOOK)
+			first_hook = kept + 1;
+	}
+	return count;
+}
+
+void kernel_frames_free(struct kernel_frames *kernel)
+{
+	if (!kernel)
+		return;
+	symtab_free(&kernel->symbols);
+	symtab_free(&kernel->late);
+	map_free(&kernel->known[0]);
+	map_free(&kernel->known[1]);
+	free(kernel->own_programs);
+	free(kernel);
+}

@@ -1,0 +1,99 @@
+/*
+ * Linkers lay their stubs out differently, but each stub jumps through one slot of the global
+ * offset table, and the relocation of that slot says where to.
+ */
+#include "symbols/plt.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "symbols/sections.h"
+
+#define STUB_BYTES       16
+#define SHORT_STUB_BYTES 8
+#define JUMP_BYTES       6
+
+struct slots {
+	struct map by_address; /* to an index in names, plus one */
+	VEC(const char *) names;
+};
+
+static void load_relocations(struct slots *slots, Elf *elf, Elf_Scn *section,
+			     const GElf_Shdr *header)
+{
+	Elf_Scn *symbols = elf_getscn(elf, header->sh_link);
+	Elf_Data *data = section_data(section), *symbol_data = section_data(symbols);
+	GElf_Shdr symbols_header;
+	GElf_Rela relocation;
+	GElf_Sym symbol;
+
+	if (!data || !symbol_data || !gelf_getshdr(symbols, &symbols_header))
+		return;
+	for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+		uint64_t type = GELF_R_TYPE(relocation.r_info);
+
+		if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
+		    !gelf_getsym(symbol_data, (int)GELF_R_SYM(relocation.r_info), &symbol))
+			continue;
+		vec_push(&slots->names, elf_strptr(elf, symbols_header.sh_link, symbol.st_name));
+		map_set(&slots->by_address, relocation.r_offset, (uint32_t)slots->names.count);
+	}
+}
+
+/* Looks for `jmp *slot(%rip)`. */
+static const char *destination(const struct slots *slots, const uint8_t *stub, size_t size,
+			       uint64_t address)
+{
+	for (size_t at = 0; at + JUMP_BYTES <= size; at++) {
+		int32_t distance;
+
+		memcpy(&distance, stub + at + 2, sizeof(distance));
+
+		uint32_t number =
+			map_get(&slots->by_address, address + at + JUMP_BYTES + (uint64_t)distance);
+
+		if (stub[at] == 0xff && stub[at + 1] == 0x25 && number &&
+		    number <= slots->names.count)
+			return slots->names.items[number - 1];
+	}
+	return NULL;
+}
+
+static void load_stubs(struct symtab *table, const struct slots *slots, const Elf_Data *data,
+		       const GElf_Shdr *header)
+{
+	const uint8_t *bytes = data->d_buf;
+	/* Not every linker states the size. A short stub is a bare jump, and so is the one after
+	 * it. */
+	bool is_short = header->sh_entsize == SHORT_STUB_BYTES || data->d_size % STUB_BYTES ||
+			(data->d_size && bytes[0] == 0xff && bytes[1] == 0x25 &&
+			 bytes[SHORT_STUB_BYTES] == 0xff && bytes[SHORT_STUB_BYTES + 1] == 0x25);
+	size_t size = is_short ? SHORT_STUB_BYTES : STUB_BYTES;
+
+	for (size_t at = 0; at + size <= data->d_size; at += size) {
+		const char *target = destination(slots, bytes + at, size, header->sh_addr + at);
+		AUTO_FREE char *name = target ? alloc_printf("%s@plt", target) : NULL;
+
+		if (name)
+			symtab_add(table, name, 0, header->sh_addr + at, size, BINDING_GLOBAL);
+	}
+}
+
+void plt_load(struct symtab *table, Elf *elf)
+{
+	struct slots slots = {};
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; section_next(elf, &section, &header);)
+		if (header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC))
+			load_relocations(&slots, elf, section, &header);
+	for (Elf_Scn *section = NULL; section_next(elf, &section, &header);) {
+		const Elf_Data *data = text_starts(section_name(elf, &header), ".plt")
+					       ? section_data(section)
+					       : NULL;
+
+		if (data)
+			load_stubs(table, &slots, data, &header);
+	}
+	map_free(&slots.by_address);
+	vec_free(&slots.names);
+}
