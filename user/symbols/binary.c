@@ -69,16 +69,28 @@ static void load_call_frames(struct binary *binary)
 	bounds_load(&binary->bounds, binary->elf);
 }
 
+/* In a position-independent program the table may be anywhere in a section that it shares. */
 static void load_go(struct binary *binary)
 {
-	GElf_Shdr header, text = {};
-	Elf_Data *data = section_data(
-		section_named(binary->elf, ".gopclntab", &header)
-			?: section_named(binary->elf, ".data.rel.ro.gopclntab", &header));
-	uint64_t text_start = section_named(binary->elf, ".text", &text) ? text.sh_addr : 0;
+	static const char *const sections[] = { ".gopclntab", ".data.rel.ro.gopclntab",
+						".data.rel.ro" };
+	GElf_Shdr header;
+	/* Go's code is the first in .text only if no C linker has put start-up code there. */
+	uint64_t text_start = !section_named(binary->elf, ".init", &header) &&
+					      section_named(binary->elf, ".text", &header)
+				      ? header.sh_addr
+				      : 0;
 
-	if (data)
-		gopclntab_load(&binary->go, data->d_buf, data->d_size, text_start);
+	for (size_t i = 0;
+	     i < ARRAY_SIZE(sections) && section_named(binary->elf, ".go.buildinfo", &header);
+	     i++) {
+		Elf_Data *data = section_data(section_named(binary->elf, sections[i], &header));
+
+		for (size_t at = 0; data && at < data->d_size && !binary->go.functions.count;
+		     at += sizeof(uint64_t))
+			gopclntab_load(&binary->go, (const char *)data->d_buf + at,
+				       data->d_size - at, text_start);
+	}
 }
 
 /* Takes the symbols of the debug file, and keeps open whichever file has DWARF. */

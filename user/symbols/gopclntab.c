@@ -43,7 +43,8 @@ void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uin
 
 	for (size_t i = 0; i < FIELDS; i++)
 		field[i] = cursor_fixed(&header, 8);
-	if (header.failed || (magic != MAGIC_1_18 && magic != MAGIC_1_20) || word_bytes != 8)
+	if (header.failed || (magic != MAGIC_1_18 && magic != MAGIC_1_20) || word_bytes != 8 ||
+	    !(field[TEXT] || text_start))
 		return;
 
 	/* Pairs of a start and the place of a description, and then the end of the last. */

@@ -16,7 +16,8 @@ struct gopclntab {
 	VEC(struct go_function) functions;
 };
 
-/* `text_start` stands in for the one in the header where that is left to a relocation. */
+/* `text_start` stands in for the one in the header where that is 0. Anything else leaves it empty.
+ */
 void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uint64_t text_start);
 
 const struct go_function *gopclntab_find(const struct gopclntab *table, uint64_t address);
