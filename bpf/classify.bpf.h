@@ -22,6 +22,20 @@ static __always_inline enum wire_state descriptor_state(struct task_struct *task
 		       : WIRE_OTHER;
 }
 
+/*
+ * Only a sleep, a poll or a futex is restarted. The last two save their first argument, an address,
+ * in the same place, and the registers still hold the arguments.
+ */
+static __always_inline enum wire_state restarted_state(struct task_struct *task,
+						       const struct pt_regs *regs)
+{
+	if (regs->di < PAGE_BYTES ||
+	    (__u64)BPF_CORE_READ(task, restart_block.poll.ufds) != regs->di)
+		return WIRE_SLEEP;
+	return BPF_CORE_READ(task, restart_block.poll.nfds) == (int)regs->si ? WIRE_POLL
+									     : WIRE_LOCK;
+}
+
 static __always_inline bool is_short_of_memory(struct task_struct *task,
 					       const struct thread *thread)
 {
@@ -39,6 +53,8 @@ static __always_inline enum wire_state blocked_state(struct task_struct *task,
 		(task->__state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE;
 	__u64 call = regs->orig_ax;
 
+	if (task->__state & (TASK_STOPPED_OR_TRACED | TASK_FROZEN))
+		return WIRE_OTHER;
 	if (thread->kernel_lock)
 		return WIRE_LOCK;
 	if (task->flags & (PF_KTHREAD | PF_IO_WORKER))
@@ -61,8 +77,12 @@ static __always_inline enum wire_state blocked_state(struct task_struct *task,
 		return (int)regs->di ? WIRE_POLL : WIRE_SLEEP;
 	case WAIT_POLL:
 		return (int)regs->si ? WIRE_POLL : WIRE_SLEEP;
-	case WAIT_AS_BEFORE:
-		return thread->state;
+	case WAIT_SPLICE:
+		return descriptor_state(task, regs->dx) == WIRE_NETWORK
+			       ? WIRE_NETWORK
+			       : descriptor_state(task, regs->di);
+	case WAIT_RESTARTED:
+		return restarted_state(task, regs);
 	default:
 		return kind;
 	}

@@ -10,6 +10,8 @@
 /* From 3.12, a frame with this owner or a higher stands on the C stack where a call from C begins.
  */
 #define OWNED_BY_C 3
+/* A process this young may be gone before the recorder next looks, so the recorder is woken. */
+#define YOUNG_NS 250000000
 
 struct python_walk {
 	struct task_struct *task;
@@ -123,6 +125,9 @@ static __always_inline void send_python_stack(struct task_struct *task, const st
 		bpf_ringbuf_discard_dynptr(&space, 0);
 		return;
 	}
+
+	bool is_young = now_ns - BPF_CORE_READ(task, group_leader, start_time) < YOUNG_NS;
+
 	walk.frame = innermost;
 	walk.count = 0;
 	repeat(WIRE_MAX_PYTHON_FRAMES, copy_frame, &walk, source);
@@ -131,5 +136,5 @@ static __always_inline void send_python_stack(struct task_struct *task, const st
 	event->minor = layout->minor;
 	event->is_cut = unforeseen(&walk.frame) != 0;
 	event->count = walk.count;
-	bpf_ringbuf_submit_dynptr(&space, BPF_RB_NO_WAKEUP);
+	bpf_ringbuf_submit_dynptr(&space, is_young ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }

@@ -34,7 +34,8 @@ enum wire_state {
 	WAIT_BY_PATH,       /* disk, if it cannot be interrupted */
 	WAIT_SELECT,        /* a sleep if it has no descriptors, by its first argument */
 	WAIT_POLL,          /* likewise, by its second */
-	WAIT_AS_BEFORE,     /* restart_syscall */
+	WAIT_SPLICE,        /* like WAIT_BY_DESCRIPTOR, by its first or third */
+	WAIT_RESTARTED,     /* a timed wait that a stop interrupted */
 };
 
 /* Fixed before the programs are loaded. */

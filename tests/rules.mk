@@ -58,10 +58,11 @@ unit: build/tests/test-unit build/ebprof $(PROGRAMS)
 test-record test-tools test-languages: test-programs
 	$(TEST_PATH) SOURCES="$(CURDIR)/tests/programs/sources" PYTHONS="$(CURDIR)/.cache" build/tests/$@ $(CRITERION)
 
+# Each guest keeps one core busy. Its output is shown when it ends.
 test-guests: test-programs
-	for kernel in $$(scripts/kernels); do \
-		scripts/guest $$kernel "test-record $(CRITERION) && test-machine $(CRITERION)" || exit; \
-	done
+	scripts/kernels | xargs -P "$$(nproc)" -I KERNEL sh -c \
+		'said=$$(scripts/guest KERNEL "$$0"); status=$$?; echo "$$said"; exit $$status' \
+		"test-record $(CRITERION); status=\$$?; test-machine $(CRITERION) && exit \$$status"
 
 bench: build/ebprof build/tests/programs/bounce
 	scripts/bench

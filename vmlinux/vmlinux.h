@@ -25,9 +25,11 @@
 
 #define USER_CS_64 0x33
 
-#define TASK_UNINTERRUPTIBLE 0x002
-#define TASK_DEAD            0x080
-#define TASK_NOLOAD          0x400
+#define TASK_UNINTERRUPTIBLE   0x002
+#define TASK_STOPPED_OR_TRACED 0x00c
+#define TASK_DEAD              0x080
+#define TASK_NOLOAD            0x400
+#define TASK_FROZEN            0x8000
 
 #define S_IFMT   0170000
 #define S_IFSOCK 0140000
@@ -205,6 +207,13 @@ struct request {
 	__u64 start_time_ns, io_start_time_ns;
 };
 
+struct restart_block {
+	struct {
+		void *ufds;
+		int nfds;
+	} poll;
+};
+
 struct thread_info {
 	__u32 cpu;
 };
@@ -251,6 +260,7 @@ struct task_struct {
 	struct sched_entity se;
 	struct files_struct *files;
 	void *worker_private;
+	struct restart_block restart_block;
 	int pid, tgid;
 	char comm[TASK_COMM_LEN];
 	__u64 start_time;

@@ -45,16 +45,27 @@ static struct job start_java(const char *flags)
 	defer(fmt("rm -f /tmp/perf-%d.map /tmp/.java_pid%d /tmp/hsperfdata_root/%d", jvm.pid,
 		  jvm.pid, jvm.pid));
 	await(fmt("grep -q started %s", jvm.out_path));
-	must(fmt("sleep 1; ebprof record -F 499 -d 1.5 -p %d", jvm.pid));
-	/* It is alive, has printed no thread dump, and has no file of ours left beside it. */
+	return jvm;
+}
+
+/* It is alive, has printed no thread dump, and has no file of ours left beside it. */
+static void assert_undisturbed(struct job jvm)
+{
 	must(fmt("kill -0 %d && test \"$(cat %s)\" = started && test ! -e /tmp/.attach_pid%d",
 		 jvm.pid, jvm.out_path, jvm.pid));
-	return jvm;
+}
+
+static void record_java(const char *flags)
+{
+	struct job jvm = start_java(flags);
+
+	must(fmt("sleep 1; ebprof record -F 499 -d 1.5 -p %d", jvm.pid));
+	assert_undisturbed(jvm);
 }
 
 Test(runtimes, java_with_frame_pointers)
 {
-	start_java("-XX:+PreserveFramePointer");
+	record_java("-XX:+PreserveFramePointer");
 	assert_stacks(report_folded(""), "", 90,
 		      "^java;[^[].*;[^;]*Work.consume\\(long\\);[^;]*Work.hot\\(long\\)");
 	assert_lacks(must("ebprof report").out, "PreserveFramePointer");
@@ -62,14 +73,14 @@ Test(runtimes, java_with_frame_pointers)
 
 Test(runtimes, java_without_them_has_its_leaf_and_advice)
 {
-	start_java("");
+	record_java("-XX:+PreserveFramePointer -XX:-PreserveFramePointer");
 	assert_stacks(report_folded(""), "", 90, "^java;\\[truncated\\];[^;]*Work.hot\\(long\\)");
 	assert_has(must("ebprof report").out, "-XX:+PreserveFramePointer");
 }
 
 Test(runtimes, a_jvm_that_forbids_attaching_is_left_alone)
 {
-	start_java("-XX:+DisableAttachMechanism");
+	record_java("-XX:+DisableAttachMechanism");
 	assert_has(must("ebprof report").out, "not known to accept attaching");
 }
 
@@ -108,6 +119,45 @@ Test(runtimes, a_later_line_of_a_map_replaces_an_earlier)
 	assert_stacks(report_folded(""), ";old name:with |;new(;|$)", 98, FROM_MAIN "(old|new)");
 }
 
+Test(runtimes, a_map_that_is_rewritten_or_replaced_is_read_anew)
+{
+	static const char *const ways[] = {
+		"echo $2 10 second_name >/tmp/perf-$1.map",
+		"echo $2 10 second_name >/tmp/x; mv /tmp/x /tmp/perf-$1.map"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
+		record_jit("echo $2 10 first >/tmp/perf-$1.map", ways[i]);
+		assert_near(amount_of(report_json(""), "second_name", "self"), 0.5, 0.12);
+	}
+}
+
+Test(runtimes, a_stopped_jvm_gets_no_signal)
+{
+	struct job jvm = start_java("-XX:+PreserveFramePointer");
+
+	must(fmt("kill -STOP %d; ebprof record -d 0.3 -p %d; kill -CONT %d; sleep 0.5", jvm.pid,
+		 jvm.pid, jvm.pid));
+	assert_undisturbed(jvm);
+}
+
+Test(runtimes, java_as_a_command_with_options_from_the_environment)
+{
+	must("javac -d . $SOURCES/Work.java");
+	assert_lacks(
+		must("JAVA_TOOL_OPTIONS=-XX:+PreserveFramePointer ebprof record unshare -m sh -c 'mount -t tmpfs tmpfs /tmp && exec java Work 2'")
+			.err,
+		"innermost method");
+	assert_stacks(report_folded(""), "Work\\.", 95, "^java;[^[]");
+}
+
+Test(runtimes, python_workers_that_are_gone_at_once)
+{
+	must("ebprof record /usr/bin/python3 -c 'import os, time\ndef task():\n for i in range(100000): pass\ntime.sleep(0.2)\n"
+	     "for i in range(40):\n if os.fork(): os.wait()\n else: task(); os._exit(0)'");
+	assert_stacks(report_folded(""), ";task|\\[python\\]", 95, ";task");
+}
+
 Test(runtimes, a_map_written_late_names_earlier_samples)
 {
 	record_jit("true", "echo $2 10 late >/tmp/perf-$1.map");
@@ -124,7 +174,7 @@ Test(runtimes, a_bad_map_costs_only_its_names)
 		{ "echo $2 10 wrong >/tmp/x; chown 65534 /tmp/x; mv /tmp/x /tmp/perf-$1.map",
 		  "another user" },
 		{ "echo $2 10 wrong >/tmp/x; touch -d yesterday /tmp/x; mv /tmp/x /tmp/perf-$1.map",
-		  "" },
+		  "wrote no perf map" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -37,8 +37,7 @@ Test(machine, hidden_kernel_addresses_give_one_frame_and_a_hint)
 
 Test(machine, an_offline_cpu_is_passed_over)
 {
-	defer("echo 1 >/sys/devices/system/cpu/cpu1/online");
-	must("echo 0 >/sys/devices/system/cpu/cpu1/online && ebprof record shares 0.5");
+	must("grep -qx 1 /sys/devices/system/cpu/offline && ebprof record shares 0.5");
 	assert_near(number_at(report_json(""), "total"), 0.5, 0.05);
 }
 

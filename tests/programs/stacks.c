@@ -76,6 +76,34 @@ static void on_signal_stack(void)
 	interrupted(SA_ONSTACK);
 }
 
+static DISTINCT void fatal_handler(int number)
+{
+	handler(number);
+	_exit(0);
+}
+
+static DISTINCT void call_null(void)
+{
+	void (*volatile null)(void) = NULL;
+
+	signal(SIGSEGV, fatal_handler);
+	null(); /* NOLINT(clang-analyzer-core.CallAndMessage) */
+	NO_TAIL_CALL();
+}
+
+static void ignore(int number)
+{
+	(void)number;
+}
+
+static DISTINCT void raise_often(void)
+{
+	signal(SIGUSR1, ignore);
+	for (double end = thread_cpu_s() + 3 * SECONDS; thread_cpu_s() < end;)
+		for (int i = 0; i < 100; i++)
+			raise(SIGUSR1);
+}
+
 /* Its frame is found through an expression on a saved register, not through the stack pointer. */
 static DISTINCT void realigned(void)
 {
@@ -141,6 +169,8 @@ int main(int argc, char **argv)
 		{ "realigned", realigned },
 		{ "vdso", read_clock },
 		{ "kernel", call_kernel },
+		{ "null", call_null },
+		{ "signals", raise_often },
 		{ "thread", in_thread },
 		{ "coroutine", in_coroutine },
 	};

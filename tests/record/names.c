@@ -91,3 +91,11 @@ Test(names, programs_that_follow_one_another_at_one_path)
 	assert_between(amount_of(report_json(""), "checksum", "total"), 0.15, 0.35);
 	assert_near(amount_of(report_json(""), "job", "total"), 0.3, 0.05);
 }
+
+Test(names, a_bpf_program_loaded_while_recording)
+{
+	must("ebprof record filter");
+	assert_between(
+		weight_matching(report_folded(""), ";bpf_prog_[0-9a-f]{16}_spin_filter_\\[k\\]"),
+		150, 400);
+}

@@ -33,6 +33,13 @@ Test(stacks, through_a_signal_handler)
 			  FROM_MAIN "(on_signal_stack;)?interrupted;.*;handler;leaf");
 }
 
+Test(stacks, at_every_moment_of_a_signal)
+{
+	assert_all_leaves("null", FROM_MAIN "call_null;.*;fatal_handler;handler;leaf");
+	assert_stacks(record_shape("signals"), "sigreturn|raise_often|truncated", 97,
+		      FROM_MAIN "raise_often");
+}
+
 Test(stacks, through_a_realigned_frame)
 {
 	assert_all_leaves("realigned", FROM_MAIN "realigned;leaf");

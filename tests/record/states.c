@@ -66,6 +66,17 @@ Test(states, threads_asleep_for_the_whole_recording)
 	assert_each_kind(number_at(report_json(""), "duration_s"), 0.001);
 }
 
+Test(states, a_stop_and_the_waits_that_resume_after_it)
+{
+	struct job target = start("waits 200");
+
+	await(fmt("grep -qx other /proc/%d/task/*/comm", target.pid));
+	must(fmt("kill -STOP %d; ebprof record -p %d -d 0.3", target.pid, target.pid));
+	cr_assert_eq(percent_of(report_json("--view wall"), "[other]", "self"), 100);
+	must(fmt("kill -CONT %d; ebprof record -p %d -d 0.3", target.pid, target.pid));
+	assert_each_kind(number_at(report_json(""), "duration_s"), 0.001);
+}
+
 Test(states, a_killed_recorder_keeps_the_waits_in_progress)
 {
 	struct job target = start("waits 200");

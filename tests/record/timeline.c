@@ -93,3 +93,10 @@ Test(timeline, a_gpu_driver_that_hangs_or_fails_costs_only_its_series)
 	record_with_nvidia_smi("echo No devices were found, sorry; exit 6");
 	cr_assert_null(series(load_timeline(), "gpu.0.memory"));
 }
+
+Test(timeline, names_stay_text)
+{
+	must("ebprof record --node '<a>&\"' true");
+	assert_has(must("ebprof timeline --format svg").out, "true on &#60;a&#62;&#38;&#34;<");
+	cr_assert_str_eq(json_string_value(json_at(load_timeline(), "node")), "<a>&\"");
+}

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "recording/codec.h"
 #include "recording/reader.h"
+#include "render/timeline.h"
 #include "unit/forge.h"
 
 SCRATCH_SUITE(damage);
@@ -161,6 +162,27 @@ Test(damage, what_a_later_version_adds_is_skipped)
 	cr_assert_eq(profile->duration_ns, 2);
 }
 
+static void render_every_way(const char *path)
+{
+	AUTO_FCLOSE FILE *out = fopen("/dev/null", "we");
+	struct error err;
+	CLEANUP(timeline_cleanup) struct timeline *timeline = timeline_load(path, &err);
+
+	for (enum view_id view = VIEW_CPU; views[view].name; view++) {
+		CLEANUP(profile_cleanup)
+		struct profile *profile = profile_load(
+			&path, 1, &(struct profile_options){ .view = view, .by_line = view % 2 },
+			&err);
+
+		for (const struct format *format = profile_formats; profile && format->name;
+		     format++)
+			format->render(out, profile, &(struct render_options){});
+	}
+	for (const struct timeline_format *format = timeline_formats; timeline && format->name;
+	     format++)
+		format->render(out, timeline);
+}
+
 Test(damage, nonsense_under_a_good_checksum_is_survived)
 {
 	uint64_t seed = 3;
@@ -183,8 +205,7 @@ Test(damage, nonsense_under_a_good_checksum_is_survived)
 		struct profile *profile = load_chunks(&records, (int[]){ CHUNK_EVENTS }, 1, &err);
 
 		cr_assert(profile, "%s", err.message);
-		for (const struct format *format = profile_formats; format->name; format++)
-			rendered(format->render, profile, NULL);
+		render_every_way("bytes");
 		vec_free(&records);
 	}
 }
@@ -221,17 +242,26 @@ Test(damage, a_newer_format_is_refused)
 	assert_has(err.message, "use a newer ebprof");
 }
 
-/* Released recordings open whole for ever. Each sample has its folded stacks beside it. */
+/* Released recordings open whole for ever. Each sample has the stacks of its views beside it. */
 Test(damage, none_in_the_sample_of_each_format)
 {
 	for (int version = 1; version <= FORMAT_VERSION; version++) {
 		const char *stem = fmt("%s/format-%d", getenv("SAMPLES"), version);
-		CLEANUP(profile_cleanup) struct profile *profile = load(fmt("%s.data", stem), NULL);
 		FILE *out = fopen("folded", "we");
 
-		cr_assert(out && !profile->damage.count);
-		render_folded(out, profile, &(struct render_options){});
+		cr_assert(out);
+		for (enum view_id view = VIEW_CPU; view <= VIEW_MEMORY; view++) {
+			CLEANUP(profile_cleanup)
+			struct profile *profile =
+				load(fmt("%s.data", stem),
+				     &(struct profile_options){
+					     .view = view, .all_labels = true, .by_line = true });
+
+			cr_assert_eq(profile->damage.count, 0);
+			render_folded(out, profile, &(struct render_options){});
+		}
 		fclose(out);
+		render_every_way(fmt("%s.data", stem));
 		must(fmt("LC_ALL=C sort folded | diff - %s.folded >&2", stem));
 	}
 }

@@ -2,6 +2,7 @@
 
 #include <sys/sysmacros.h>
 
+#include "base/clock.h"
 #include "base/pool.h"
 #include "host/disks.h"
 
@@ -13,6 +14,8 @@ _Static_assert(WIRE_BUCKETS == LATENCY_BUCKETS && (int)WIRE_OPERATIONS == IO_OPE
 #define MAX_VOLUME_DEPTH  8
 /* More than can be in flight: the rest are stacks whose ends were lost. */
 #define MAX_PENDING 65536
+/* A younger request may have completed between the end and the reading of the kernel's counts. */
+#define MISSED_AGE_NS (50 * NS_PER_MS)
 
 struct pending {
 	uint32_t thread; /* 0 if it is no target */
@@ -31,6 +34,7 @@ struct block_io {
 	struct pool pending; /* by ticket */
 	struct pool disks;   /* by device */
 	uint32_t last_disk;
+	struct disk_stats at_end;
 };
 
 struct block_io *block_io_new(struct scribe *scribe, struct tables tables)
@@ -99,6 +103,11 @@ void block_io_begin(struct block_io *block_io)
 			((struct disk *)pool_get(&block_io->disks, stat->device))
 				->in_flight_at_start = stat->in_flight;
 	vec_free(&stats);
+}
+
+void block_io_end(struct block_io *block_io)
+{
+	block_io->at_end = disk_stats_read("");
 }
 
 void block_io_on_stack(struct block_io *block_io, uint64_t ticket, uint32_t thread,
@@ -198,9 +207,8 @@ void block_io_put_totals(struct block_io *block_io, uint64_t now_ns)
 static void put_inherited(struct block_io *block_io)
 {
 	struct scribe *scribe = block_io->scribe;
-	struct disk_stats stats = disk_stats_read("");
 
-	vec_each (stat, &stats) {
+	vec_each (stat, &block_io->at_end) {
 		const struct disk *disk = pool_find(&block_io->disks, stat->device);
 
 		if (!disk || disk->in_flight_at_start <= disk->written.inherited ||
@@ -219,7 +227,16 @@ static void put_inherited(struct block_io *block_io)
 		scribe_put(scribe, scribe->end_ns,
 			   &(struct record){ RECORD_IN_FLIGHT, .in_flight = record });
 	}
-	vec_free(&stats);
+}
+
+/* A request whose completion no hook saw must not pass for one that is stuck. */
+static bool was_missed(const struct block_io *block_io, const struct wire_io *io)
+{
+	vec_each (stat, &block_io->at_end)
+		if (stat->device == user_device(io->cause.device))
+			return !stat->in_flight &&
+			       io->queued_ns + MISSED_AGE_NS < block_io->scribe->end_ns;
+	return false;
 }
 
 void block_io_put_in_flight(struct block_io *block_io)
@@ -239,6 +256,8 @@ void block_io_put_in_flight(struct block_io *block_io)
 			.age_ns = end_ns - MIN(io->submitted_ns, end_ns),
 		};
 
+		if (was_missed(block_io, io))
+			continue;
 		scribe_put(block_io->scribe, end_ns,
 			   &(struct record){ RECORD_IN_FLIGHT, .in_flight = record });
 		if (io->cause.flags & IO_IS_RELAYED)
@@ -256,5 +275,6 @@ void block_io_free(struct block_io *block_io)
 		return;
 	pool_free(&block_io->pending);
 	pool_free(&block_io->disks);
+	vec_free(&block_io->at_end);
 	free(block_io);
 }

@@ -9,8 +9,9 @@ struct block_io;
 
 struct block_io *block_io_new(struct scribe *scribe, struct tables tables);
 
-/* Notes the requests that are in flight already. */
+/* These note the kernel's own counts of requests in flight, as the recording begins and ends. */
 void block_io_begin(struct block_io *block_io);
+void block_io_end(struct block_io *block_io);
 
 /* `thread` is 0 if the stack is not a target's. */
 void block_io_on_stack(struct block_io *block_io, uint64_t ticket, uint32_t thread,

@@ -162,6 +162,7 @@ void events_put_totals(struct events *events, uint64_t now_ns)
 void events_end(struct events *events, uint64_t end_ns)
 {
 	events->scribe.end_ns = end_ns;
+	block_io_end(events->block_io);
 }
 
 void events_catch_up(struct events *events)

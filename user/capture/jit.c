@@ -19,6 +19,7 @@
 #define LAST_ASK_GAP_NS  (10 * NS_PER_S)
 #define END_WAIT_NS      (3 * NS_PER_S)
 #define END_PAUSE_US     5000
+#define TAIL_BYTES       64
 
 struct unnamed {
 	uint64_t address;
@@ -32,13 +33,15 @@ struct process {
 	struct perf_map map;
 	int map_fd;
 	off_t read_bytes;
-	bool is_refused; /* its map is not to be used */
+	char tail[TAIL_BYTES]; /* the last that were read, to notice a file that is rewritten */
+	bool is_refused;       /* its map is not to be used */
 	uint64_t next_read_ns;
 	struct map unnamed_frames; /* by address */
 	VEC(struct unnamed) unnamed;
 	struct jvm *jvm;
-	bool lacks_frame_pointers;
-	uint64_t next_ask_ns, ask_gap_ns;
+	enum jvm_frames frames;
+	bool has_run;                     /* generated code, since the JVM last wrote its map */
+	uint64_t next_ask_ns, ask_gap_ns; /* 0 if it never was a JVM */
 };
 
 struct jit {
@@ -48,7 +51,7 @@ struct jit {
 	VEC(struct process) processes;
 	struct map by_life; /* to an index in processes, plus one */
 	struct map named;   /* a function's ID to its one frame */
-	bool has_noted_frame_pointers;
+	bool has_noted_frame_pointers, has_noted_no_map;
 };
 
 struct jit *jit_new(struct writer *writer, struct frames *frames, struct modules *modules)
@@ -59,15 +62,23 @@ struct jit *jit_new(struct writer *writer, struct frames *frames, struct modules
 	return jit;
 }
 
+static void learn_frames(struct jit *jit, struct process *process)
+{
+	if (!process->jvm || process->frames != JVM_STARTING)
+		return;
+	process->frames = jvm_frames(process->jvm);
+	if (process->frames != JVM_OMITS_FRAME_POINTERS || jit->has_noted_frame_pointers)
+		return;
+	note(jit->writer,
+	     "Java stacks show only their innermost method; for whole ones start the JVM with -XX:+PreserveFramePointer");
+	jit->has_noted_frame_pointers = true;
+}
+
 static void meet_jvm(struct jit *jit, struct process *process)
 {
 	process->jvm = jvm_open(process->tgid);
 	process->ask_gap_ns = FIRST_ASK_GAP_NS;
-	process->lacks_frame_pointers = !jvm_keeps_frame_pointers(process->jvm);
-	if (process->lacks_frame_pointers && !jit->has_noted_frame_pointers)
-		note(jit->writer,
-		     "Java stacks show only their innermost method; for whole ones start the JVM with -XX:+PreserveFramePointer");
-	jit->has_noted_frame_pointers |= process->lacks_frame_pointers;
+	learn_frames(jit, process);
 }
 
 static struct process *process_of(struct jit *jit, const struct space *space)
@@ -88,7 +99,7 @@ static struct process *process_of(struct jit *jit, const struct space *space)
 
 bool jit_lacks_frame_pointers(struct jit *jit, const struct space *space)
 {
-	return process_of(jit, space)->lacks_frame_pointers;
+	return process_of(jit, space)->frames == JVM_OMITS_FRAME_POINTERS;
 }
 
 static void refuse(struct jit *jit, struct process *process, const char *reason)
@@ -98,6 +109,14 @@ static void refuse(struct jit *jit, struct process *process, const char *reason)
 	process->is_refused = true;
 }
 
+static void forget_map(struct process *process)
+{
+	perf_map_free(&process->map);
+	process->read_bytes = 0;
+	memset(process->tail, 0, sizeof(process->tail));
+}
+
+/* Keeps the file that was open if there is none now, as when the process has gone. */
 static void open_map(struct jit *jit, struct process *process)
 {
 	AUTO_FREE char *path = alloc_printf("/tmp/perf-%d.map", process->identity.inner_pid);
@@ -111,8 +130,23 @@ static void open_map(struct jit *jit, struct process *process)
 		return;
 	if (status.st_uid && status.st_uid != process->identity.uid)
 		refuse(jit, process, "it belongs to another user");
-	else
-		process->map_fd = take_fd(&fd);
+	else if (status.st_size > MAX_MAP_BYTES)
+		refuse(jit, process, "it is larger than 64 MiB");
+	cleanup_fd(&process->map_fd);
+	process->map_fd = take_fd(&fd);
+}
+
+/* Returns whether the bytes before the point that has been read to are as they were. */
+static bool check_tail(struct process *process)
+{
+	off_t size = MIN(process->read_bytes, TAIL_BYTES);
+	char tail[TAIL_BYTES] = "";
+	bool is_same =
+		pread(process->map_fd, tail, (size_t)size, process->read_bytes - size) == size &&
+		memcmp(tail, process->tail, sizeof(tail)) == 0;
+
+	memcpy(process->tail, tail, sizeof(tail));
+	return is_same;
 }
 
 static void read_map(struct jit *jit, struct process *process)
@@ -120,26 +154,21 @@ static void read_map(struct jit *jit, struct process *process)
 	uint64_t began_ns = monotonic_ns();
 	struct stat status;
 
-	if (process->map_fd < 0 && !process->is_refused)
+	if (!process->is_refused)
 		open_map(jit, process);
 	process->next_read_ns = began_ns + READ_EVERY_NS;
-	if (process->is_refused || process->map_fd < 0 || fstat(process->map_fd, &status) ||
-	    status.st_size == process->read_bytes)
+	if (process->is_refused || !check_tail(process))
+		forget_map(process);
+	if (process->is_refused || fstat(process->map_fd, &status) ||
+	    status.st_size <= process->read_bytes)
 		return;
-	if (status.st_size < process->read_bytes || status.st_size > MAX_MAP_BYTES) {
-		perf_map_free(&process->map);
-		process->read_bytes = 0;
-	}
-	if (status.st_size > MAX_MAP_BYTES) {
-		refuse(jit, process, "it is larger than 64 MiB");
-		return;
-	}
 
-	size_t size = (size_t)(status.st_size - process->read_bytes);
+	size_t size = (size_t)(MIN(status.st_size, MAX_MAP_BYTES) - process->read_bytes);
 	AUTO_FREE char *text = alloc_resized(NULL, size, 1);
 	ssize_t got = pread(process->map_fd, text, size, process->read_bytes);
 
 	process->read_bytes += (off_t)perf_map_add(&process->map, text, (size_t)MAX(got, 0));
+	check_tail(process);
 	process->next_read_ns += READ_FRACTION * (monotonic_ns() - began_ns);
 }
 
@@ -154,6 +183,7 @@ uint32_t jit_frame(struct jit *jit, const struct space *space, struct module *mo
 {
 	struct process *process = process_of(jit, space);
 
+	process->has_run = true;
 	/* A JVM's map is read only when it has just written all of it. */
 	if (!process->jvm && monotonic_ns() >= process->next_read_ns)
 		read_map(jit, process);
@@ -200,10 +230,9 @@ static bool ask_jvm(struct jit *jit, struct process *process)
 
 	if (answer == JVM_BUSY)
 		return true;
-	cleanup_fd(&process->map_fd);
-	perf_map_free(&process->map);
-	process->read_bytes = 0;
+	forget_map(process);
 	name_unnamed(jit, process);
+	process->has_run = false;
 	process->next_ask_ns = monotonic_ns() + process->ask_gap_ns;
 	process->ask_gap_ns = MIN(process->ask_gap_ns * 3 / 2, LAST_ASK_GAP_NS);
 	if (answer == JVM_WRITTEN)
@@ -214,6 +243,16 @@ static bool ask_jvm(struct jit *jit, struct process *process)
 		     process->tgid);
 	jvm_free(TAKE(process->jvm));
 	return false;
+}
+
+static void note_missing_map(struct jit *jit, const struct process *process)
+{
+	if (jit->has_noted_no_map || !process->unnamed.count || process->map_fd >= 0 ||
+	    process->is_refused || process->ask_gap_ns)
+		return;
+	note(jit->writer,
+	     "generated code is [anonymous] where its program wrote no perf map; start Node with --perf-basic-prof");
+	jit->has_noted_no_map = true;
 }
 
 static void release(struct process *process)
@@ -230,9 +269,10 @@ static void catch_up_with(struct jit *jit, struct process *process, bool is_end,
 	if (process->unnamed.count && !process->jvm &&
 	    (is_end || monotonic_ns() >= process->next_read_ns))
 		name_unnamed(jit, process);
+	learn_frames(jit, process);
 	if (!is_end && monotonic_ns() < process->next_ask_ns)
 		return;
-	while (process->unnamed.count && process->jvm && process_of_thread("", process->tgid) &&
+	while (process->has_run && process->jvm && process_of_thread("", process->tgid) &&
 	       ask_jvm(jit, process) && is_end && monotonic_ns() < until_ns)
 		usleep(END_PAUSE_US);
 }
@@ -241,8 +281,11 @@ void jit_catch_up(struct jit *jit, bool is_end)
 {
 	uint64_t until_ns = monotonic_ns() + END_WAIT_NS;
 
-	vec_each (process, &jit->processes)
+	vec_each (process, &jit->processes) {
 		catch_up_with(jit, process, is_end, until_ns);
+		if (is_end)
+			note_missing_map(jit, process);
+	}
 }
 
 void jit_sweep(struct jit *jit, struct spaces *spaces)
@@ -252,6 +295,7 @@ void jit_sweep(struct jit *jit, struct spaces *spaces)
 	map_free(&jit->by_life);
 	vec_each (process, &jit->processes) {
 		if (spaces_life_of(spaces, process->tgid) != process->life) {
+			note_missing_map(jit, process);
 			release(process);
 			continue;
 		}

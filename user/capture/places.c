@@ -1,6 +1,7 @@
 #include "capture/places.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/vec.h"
@@ -67,6 +68,8 @@ static void *keep_answering(void *context)
 {
 	struct places *places = context;
 
+	/* Unlike the ring, this can wait its turn behind the target. */
+	setpriority(PRIO_PROCESS, (id_t)gettid(), 0);
 	pthread_mutex_lock(&places->lock);
 	while (places->holders > 1) {
 		if (places->questions.count)

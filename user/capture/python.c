@@ -199,16 +199,20 @@ static void forget_codes(struct python *python)
 	map_free(&python->by_instruction);
 }
 
-static uint32_t name_frame(struct python *python, const struct wire_thread *thread,
+static uint32_t name_frame(struct python *python, const struct space *space,
 			   const struct version *version, const struct wire_python_frame *frame)
 {
-	uint64_t key =
-		mix64(mix64(frame->code ^ (uint64_t)thread->tgid << 42) ^ frame->fingerprint);
+	uint64_t key = mix64(mix64(frame->code ^ space->life << 42) ^ frame->fingerprint);
 
 	if (python->codes.count == MAX_CODES)
 		forget_codes(python);
 	if (!map_get(&python->by_code, key)) {
-		vec_push(&python->codes, read_code(python, (pid_t)thread->tgid, version, frame));
+		struct code_object code = read_code(python, space->tgid, version, frame);
+
+		/* A forked worker that has gone ran its parent's code. */
+		if (!code.function && space->parent_tgid)
+			code = read_code(python, space->parent_tgid, version, frame);
+		vec_push(&python->codes, code);
 		map_set(&python->by_code, key, (uint32_t)python->codes.count);
 	}
 
@@ -238,7 +242,8 @@ static uint32_t name_frame(struct python *python, const struct wire_thread *thre
 	return id;
 }
 
-size_t python_frames(struct python *python, const struct wire_stack_event *event,
+size_t python_frames(struct python *python, const struct space *space,
+		     const struct wire_stack_event *event,
 		     struct python_frame frames[WIRE_MAX_PYTHON_FRAMES], bool *is_cut)
 {
 	struct kept *kept = pool_find(&python->kept, event->serial);
@@ -255,9 +260,9 @@ size_t python_frames(struct python *python, const struct wire_stack_event *event
 					    *end = frame + stack->count;
 	     frame < end; frame++) {
 		if (frame->code)
-			frames[count++] = (struct python_frame){
-				name_frame(python, &event->thread, version, frame), UINT64_MAX
-			};
+			frames[count++] =
+				(struct python_frame){ name_frame(python, space, version, frame),
+						       UINT64_MAX };
 		for (; frame->c_stack && placed < count; placed++)
 			frames[placed].c_stack = frame->c_stack;
 	}

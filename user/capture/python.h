@@ -21,7 +21,8 @@ struct python *python_new(struct frames *frames, struct modules *modules);
 void python_keep(struct python *python, const struct wire_python_stack *event, size_t size);
 
 /* Names the frames kept for that event, innermost first, and returns how many there are. */
-size_t python_frames(struct python *python, const struct wire_stack_event *event,
+size_t python_frames(struct python *python, const struct space *space,
+		     const struct wire_stack_event *event,
 		     struct python_frame frames[WIRE_MAX_PYTHON_FRAMES], bool *is_cut);
 
 void python_free(struct python *python);

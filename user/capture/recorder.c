@@ -190,7 +190,7 @@ struct recorder_status recorder_status(const struct recorder *recorder)
 			.samples_lost = losses.samples,
 			.mappings_lost = changes_lost(recorder->changes),
 			.threads_lost = losses.threads,
-.traces_lost = losses.traces,
+			.traces_lost = losses.traces,
 		},
 	};
 

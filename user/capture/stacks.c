@@ -149,8 +149,8 @@ static size_t name_user(struct stacks *stacks, const struct wire_stack_event *ev
 	const struct space *space = view_of(stacks, &event->thread).space;
 	const struct python_frame *python = stacks->python_frames;
 	bool is_python_cut;
-	size_t python_left =
-		       python_frames(stacks->python, event, stacks->python_frames, &is_python_cut),
+	size_t python_left = python_frames(stacks->python, space, event, stacks->python_frames,
+					   &is_python_cut),
 	       count = 0;
 
 	for (size_t i = stacks->chain.count; i--;) {

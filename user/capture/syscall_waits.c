@@ -26,13 +26,14 @@ static const struct {
 	{ WAIT_SELECT, { SYS_select, SYS_pselect6, END } },
 	{ WAIT_POLL, { SYS_poll, SYS_ppoll, END } },
 	{ WIRE_SLEEP, { SYS_nanosleep, SYS_clock_nanosleep, END } },
-	{ WAIT_AS_BEFORE, { SYS_restart_syscall, END } },
+	{ WAIT_RESTARTED, { SYS_restart_syscall, END } },
+	{ WAIT_SPLICE, { SYS_splice, END } },
 	{ WIRE_DISK, {
 		SYS_fsync, SYS_fdatasync, SYS_sync, SYS_syncfs, SYS_msync, SYS_sync_file_range,
 		SYS_io_getevents, SYS_io_pgetevents, END } },
 	{ WAIT_BY_DESCRIPTOR, {
 		SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_preadv,
-		SYS_pwritev, SYS_preadv2, SYS_pwritev2, SYS_sendfile, SYS_splice,
+		SYS_pwritev, SYS_preadv2, SYS_pwritev2, SYS_sendfile,
 		SYS_copy_file_range, SYS_ftruncate, SYS_fallocate, SYS_readahead, END } },
 	{ WAIT_BY_PATH, {
 		SYS_open, SYS_openat, SYS_openat2, SYS_creat, SYS_stat, SYS_lstat, SYS_fstat,

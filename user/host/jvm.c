@@ -21,6 +21,9 @@
 #define PATIENCE_NS          (10 * NS_PER_S)
 #define WAKING_TRIES         200
 #define WAKING_PAUSE_US      10000
+/* The names of its threads, as the kernel cuts them. */
+#define DISPATCHER "Signal Dispatch"
+#define LISTENER   "Attach Listener"
 
 static const char request[] = "1\0jcmd\0Compiler.perfmap\0\0";
 
@@ -29,7 +32,7 @@ struct jvm {
 	struct process_identity identity;
 	int pidfd, tmp, connection;
 	char *trigger; /* the file that tells the JVM what SIGQUIT means, while it exists */
-	bool was_woken, keeps_frame_pointers;
+	bool was_woken;
 	uint64_t last_progress_ns;
 };
 
@@ -57,7 +60,7 @@ static char *read_counters(const struct jvm *jvm, size_t *size)
 	return NULL;
 }
 
-/* The caller frees the text. */
+/* Returns NULL if there is no such counter. The caller frees the text. */
 static char *text_counter(const struct jvm *jvm, const char *name)
 {
 	size_t size = 0;
@@ -65,7 +68,7 @@ static char *text_counter(const struct jvm *jvm, const char *name)
 	const char *found = bytes ? memmem(bytes, size, name, strlen(name) + 1) : NULL;
 
 	if (!found || found - bytes < COUNTER_HEADER_BYTES)
-		return alloc_text("");
+		return NULL;
 
 	const char *start = found - COUNTER_HEADER_BYTES;
 	struct cursor counter = cursor_over(start, size - (size_t)(start - bytes)),
@@ -73,15 +76,6 @@ static char *text_counter(const struct jvm *jvm, const char *name)
 
 	cursor_bytes(&counter, cursor_fixed(&offset, 4));
 	return alloc_text(cursor_text(&counter));
-}
-
-static bool was_given(const struct jvm *jvm, const char *flag)
-{
-	AUTO_FREE char *arguments = text_counter(jvm, "java.rt.vmArgs"),
-		       *flags = text_counter(jvm, "java.rt.vmFlags");
-
-	return strstr(arguments, flag) || strstr(flags, flag) ||
-	       process_has_argument("", jvm->pid, flag);
 }
 
 struct jvm *jvm_open(pid_t pid)
@@ -94,13 +88,8 @@ struct jvm *jvm_open(pid_t pid)
 	jvm->tmp = process_open("", pid, "/tmp", PROCESS_FOLDER);
 	jvm->connection = -1;
 	jvm->last_progress_ns = monotonic_ns();
-	jvm->keeps_frame_pointers = was_given(jvm, "+PreserveFramePointer");
-	return jvm;
-}
 
-bool jvm_keeps_frame_pointers(const struct jvm *jvm)
-{
-	return jvm->keeps_frame_pointers;
+	return jvm;
 }
 
 /* Connects to the JVM's own socket, and to nothing that has been put in its place. */
@@ -139,18 +128,37 @@ static bool has_thread(pid_t pid, const char *name)
 	return found;
 }
 
+enum jvm_frames jvm_frames(const struct jvm *jvm)
+{
+	AUTO_FREE char *arguments = text_counter(jvm, "java.rt.vmArgs");
+	AUTO_FREE char *capabilities =
+		arguments ? NULL : text_counter(jvm, "sun.rt.jvmCapabilities");
+	const char *last = NULL;
+
+	/* The counter has the options from the environment too, but comes late, or never. */
+	if (!arguments && (capabilities || !has_thread(jvm->pid, DISPATCHER)))
+		return JVM_STARTING;
+	arguments = arguments ?: process_arguments("", jvm->pid);
+	for (const char *at = arguments; (at = strstr(at, "PreserveFramePointer")); at++)
+		last = at;
+	return last && last > arguments && last[-1] == '+' ? JVM_KEEPS_FRAME_POINTERS
+							   : JVM_OMITS_FRAME_POINTERS;
+}
+
 /* Done once at most: a second signal would make the JVM print its threads. */
 static enum jvm_answer wake(struct jvm *jvm)
 {
-	if (!has_thread(jvm->pid, "Signal Dispatch") ||
-	    !(process_identify("", jvm->pid).caught_signals >> (SIGQUIT - 1) & 1))
-		return JVM_BUSY; /* it is still starting */
+	struct process_identity now = process_identify("", jvm->pid);
+
+	if (now.is_stopped || !has_thread(jvm->pid, DISPATCHER) ||
+	    !(now.caught_signals >> (SIGQUIT - 1) & 1))
+		return JVM_BUSY;
 
 	AUTO_FREE char *capabilities = text_counter(jvm, "sun.rt.jvmCapabilities");
 	AUTO_FREE char *trigger = alloc_printf(".attach_pid%d", jvm->identity.inner_pid);
 	AUTO_FREE char *socket_name = alloc_printf(".java_pid%d", jvm->identity.inner_pid);
 
-	if (*capabilities != '1')
+	if (!capabilities || *capabilities != '1')
 		return JVM_REFUSED;
 	if (!faccessat(jvm->tmp, socket_name, F_OK, AT_SYMLINK_NOFOLLOW))
 		return JVM_BUSY; /* it may be listening already, and slow to answer */
@@ -203,15 +211,22 @@ enum jvm_answer jvm_ask_for_map(struct jvm *jvm)
 	return jvm->was_woken ? JVM_BUSY : wake(jvm);
 }
 
+static bool is_waking(const struct jvm *jvm)
+{
+	return jvm->trigger && jvm->was_woken && process_of_thread("", jvm->pid) &&
+	       !has_thread(jvm->pid, LISTENER);
+}
+
 void jvm_free(struct jvm *jvm)
 {
 	if (!jvm)
 		return;
-	/* A JVM that handles the signal and finds no trigger prints its threads. */
-	for (int i = 0; jvm->trigger && jvm->was_woken && i < WAKING_TRIES &&
-			process_of_thread("", jvm->pid) && !has_thread(jvm->pid, "Attach Listener");
-	     i++)
+	for (int i = 0; i < WAKING_TRIES && is_waking(jvm); i++)
 		usleep(WAKING_PAUSE_US);
+	/* A frozen JVM that later handled the signal and found no trigger would print its threads.
+	 */
+	if (is_waking(jvm))
+		free(TAKE(jvm->trigger));
 	remove_trigger(jvm);
 	cleanup_fd(&jvm->connection);
 	cleanup_fd(&jvm->tmp);

@@ -24,7 +24,13 @@ enum jvm_answer {
 /* Takes the next step towards a fresh map. */
 enum jvm_answer jvm_ask_for_map(struct jvm *jvm);
 
-/* Whether it runs with -XX:+PreserveFramePointer, as far as can be seen. */
-bool jvm_keeps_frame_pointers(const struct jvm *jvm);
+enum jvm_frames {
+	JVM_STARTING, /* ask again */
+	JVM_KEEPS_FRAME_POINTERS,
+	JVM_OMITS_FRAME_POINTERS,
+};
+
+/* Whether it runs with -XX:+PreserveFramePointer. */
+enum jvm_frames jvm_frames(const struct jvm *jvm);
 
 void jvm_free(struct jvm *jvm);

@@ -1,5 +1,6 @@
 #include "host/process.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +12,7 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -131,21 +133,22 @@ struct process_identity process_identify(const char *root, pid_t pid)
 		identity.inner_pid = (pid_t)strtol(at + 1, &at, 10);
 	sscanf(status_field(status, "\nUid:"), "%*u %u", &effective_uid);
 	identity.uid = effective_uid;
+	identity.is_stopped = tolower(*status_field(status, "\nState:\t")) == 't';
 	identity.start_unix_s = start_unix_s(root, pid);
 	identity.caught_signals = strtoull(status_field(status, "\nSigCgt:"), NULL, 16);
 	return identity;
 }
 
-bool process_has_argument(const char *root, pid_t pid, const char *text)
+char *process_arguments(const char *root, pid_t pid)
 {
-	AUTO_FREE char *path = alloc_printf("%s/proc/%d/cmdline", root, pid), *argument = NULL;
+	AUTO_FREE char *path = alloc_printf("%s/proc/%d/cmdline", root, pid);
 	AUTO_FCLOSE FILE *file = fopen(path, "re");
-	size_t capacity = 0;
+	struct buffer text = {};
 
-	while (file && getdelim(&argument, &capacity, 0, file) > 0)
-		if (strstr(argument, text))
-			return true;
-	return false;
+	for (int byte; file && (byte = getc(file)) != EOF;)
+		vec_push(&text, byte ? (uint8_t)byte : ' ');
+	vec_push(&text, 0);
+	return (char *)text.items;
 }
 
 int process_open(const char *root, pid_t pid, const char *path, enum process_opening kind)

@@ -32,6 +32,7 @@ bool process_each_code(const char *root, pid_t tid,
 struct process_identity {
 	pid_t inner_pid; /* as the process itself sees it */
 	uid_t uid;
+	bool is_stopped;
 	time_t start_unix_s;     /* no later than its start */
 	uint64_t caught_signals; /* signal 1 is the lowest bit */
 };
@@ -39,8 +40,8 @@ struct process_identity {
 /* Of a process that is gone, only inner_pid is given, as a guess. */
 struct process_identity process_identify(const char *root, pid_t pid);
 
-/* Whether one of the process's arguments holds the text. */
-bool process_has_argument(const char *root, pid_t pid, const char *text);
+/* Its arguments, each followed by a space. The caller frees the text. */
+char *process_arguments(const char *root, pid_t pid);
 
 enum process_opening {
 	PROCESS_FILE,
