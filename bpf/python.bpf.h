@@ -97,6 +97,7 @@ static __always_inline void send_python_stack(struct task_struct *task, const st
 	struct python_walk walk = { .task = task, .layout = layout, .event = &space };
 
 	walk.interpreter = user_word(layout->interpreters, task, source);
+	walk.thread_state = unforeseen(&walk.thread_state);
 	if (repeat(MAX_PYTHON_THREADS, look_for_thread, &walk, source) == MAX_PYTHON_THREADS)
 		return;
 

@@ -36,7 +36,10 @@ static __always_inline long read_user(void *out, __u64 size, __u64 address,
 	((source) == SLEEPING_STACK ? bpf_loop(turns, step##_asleep, state, 0)                     \
 				    : bpf_loop(turns, step##_here, state, 0))
 
-/* Hides a value from the verifier, which before Linux 6.7 took a callback to have run just once. */
+/*
+ * Hides a value from the verifier. Before Linux 6.7 it took a callback to run just once, and
+ * removed the branches, in the callback or after it, that the first turn's values rule out.
+ */
 static __always_inline __u64 unforeseen(const __u64 *value)
 {
 	__u64 copy;

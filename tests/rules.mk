@@ -60,7 +60,7 @@ test-record test-tools test-languages: test-programs
 
 # Each guest keeps one core busy. Its output is shown when it ends.
 test-guests: test-programs
-	scripts/kernels | xargs -P "$$(nproc)" -I KERNEL sh -c \
+	kernels=$$(scripts/kernels) && echo "$$kernels" | xargs -P "$$(nproc)" -I KERNEL sh -c \
 		'said=$$(scripts/guest KERNEL "$$0"); status=$$?; echo "$$said"; exit $$status' \
 		"test-record $(CRITERION); status=\$$?; test-machine $(CRITERION) && exit \$$status"
 

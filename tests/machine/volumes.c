@@ -8,11 +8,11 @@ static void make_raid(const char *level)
 	defer("echo clear >/sys/block/md0/md/array_state");
 	must(fmt(
 		"set -e; test -e /sys/block/md0 || echo md0 >/sys/module/md_mod/parameters/new_array; cd /sys/block/md0/md\n"
-		"echo none >metadata_version; echo %s >level; echo 2 >raid_disks; echo 65536 >chunk_size; echo none >resync_start; slot=0\n"
+		"echo none >metadata_version; echo %s >level; echo 2 >raid_disks; echo 65536 >component_size; echo 65536 >chunk_size; echo none >resync_start; slot=0\n"
 		"for disk in $TEST_FAST_DISK $TEST_SLOW_DISK; do\n"
-		"  cat /sys/block/$disk/dev >new_dev; echo 65536 >dev-$disk/size; echo $slot >dev-$disk/slot; echo insync >dev-$disk/state; slot=1\n"
+		"  cat /sys/block/$disk/dev >new_dev; echo 65536 >dev-$disk/size; echo $slot >dev-$disk/slot; slot=1\n"
 		"done\n"
-		"echo 65536 >component_size; echo active >array_state",
+		"echo active >array_state",
 		level));
 }
 

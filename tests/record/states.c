@@ -148,7 +148,9 @@ static void check_quota(const char *limited, const char *home)
 	json_t *report = report_json("");
 
 	assert_near(number_at(report, "time_s.throttled"), 1.7, 0.35);
-	assert_between(number_at(report, "time_s.runqueue"), 0, 0.15);
+	/* On one CPU the recorder itself makes the target queue. */
+	assert_between(number_at(report, "time_s.runqueue"), 0,
+		       number_at(report, "time_s.throttled") / 5);
 	assert_between(number_at(report, "time_s.disk"), 0, 0.05);
 	assert_stacks(report_folded("--view wait"), "\\[throttled\\]$", 75, FROM_MAIN);
 }

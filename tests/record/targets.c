@@ -155,8 +155,8 @@ Test(targets, without_root_it_says_to_use_sudo)
 
 Test(targets, a_command_that_fails_at_its_exec_costs_no_recording)
 {
-	must("ebprof record true && ebprof record true && cksum ebprof.data* >sums && echo '#!/absent' >script && chmod +x script");
+	must("ebprof record true && ebprof record true && md5sum ebprof.data* >sums && echo '#!/absent' >script && chmod +x script");
 	assert_fails("ebprof record ./script", 127, "interpreter");
 	assert_fails("ebprof record -o new ./script", 127, "interpreter");
-	must("cksum ebprof.data* | cmp - sums && test ! -e new && ! ls -A | grep '^.ebprof'");
+	must("md5sum ebprof.data* | cmp - sums && test ! -e new && ! ls -A | grep '^.ebprof'");
 }

@@ -57,10 +57,13 @@ void kernel_frames_learn(struct kernel_frames *kernel, const struct mapped_code 
 
 static enum role role_of(const struct kernel_frames *kernel, const char *name)
 {
+	char tag[17];
+
 	if (text_starts(name, "bpf_trace_run") || text_starts(name, "__bpf_trace_") ||
 	    text_starts(name, "__traceiter_"))
 		return ROLE_HOOK;
-	return text_starts(name, "bpf_prog_") && text_list_has(kernel->own_programs, name)
+	return sscanf(name, "bpf_prog_%16[0-9a-f]", tag) == 1 &&
+			       text_list_has(kernel->own_programs, tag)
 		       ? ROLE_OWN
 		       : ROLE_PLAIN;
 }

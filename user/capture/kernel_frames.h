@@ -6,7 +6,7 @@
 
 struct kernel_frames;
 
-/* Reads the kernel's symbols, which takes a moment. `own_programs` are names as it gives them. */
+/* Reads the kernel's symbols, which takes a moment. `own_programs` is a list of tags. */
 struct kernel_frames *kernel_frames_new(struct writer *writer, struct frames *frames,
 					struct modules *modules, const char *own_programs);
 

@@ -17,6 +17,7 @@
 /* How many stacks of waits, or of requests, halve the chance of the next: see budget.bpf.h. */
 #define MACHINE_STACK_STEP 1024
 #define MAX_CPU_STACK_STEP 256
+#define MAX_FUNCTIONS      16 /* in one program */
 #define MAX_ENROL_PASSES   4
 
 struct programs {
@@ -219,23 +220,25 @@ struct tables programs_tables(const struct programs *programs)
 	};
 }
 
-char *programs_kernel_names(const struct programs *programs)
+char *programs_tags(const struct programs *programs)
 {
 	struct buffer names = {};
 	struct bpf_program *program;
 
 	bpf_object__for_each_program (program, programs->bpf->obj) {
-		struct bpf_prog_info info = {};
+		uint8_t tags[1 + MAX_FUNCTIONS][BPF_TAG_SIZE];
+		struct bpf_prog_info info = { .prog_tags = (uintptr_t)(tags + 1),
+					      .nr_prog_tags = MAX_FUNCTIONS };
 
 		if (bpf_obj_get_info_by_fd(bpf_program__fd(program), &info,
 					   &(uint32_t){ sizeof(info) }))
 			continue;
-
-		AUTO_FREE char *name = alloc_printf("bpf_prog_%s_%s,",
-						    build_id_from(info.tag, sizeof(info.tag)).hex,
-						    bpf_program__name(program));
-
-		buffer_put(&names, name, strlen(name));
+		memcpy(tags[0], info.tag, BPF_TAG_SIZE);
+		for (uint32_t i = 0; i <= MIN(info.nr_prog_tags, MAX_FUNCTIONS); i++) {
+			buffer_put(&names, build_id_from(tags[i], BPF_TAG_SIZE).hex,
+				   2 * BPF_TAG_SIZE);
+			vec_push(&names, ',');
+		}
 	}
 	vec_push(&names, 0);
 	return (char *)names.items;

@@ -30,8 +30,9 @@ void programs_list_totals(struct programs *programs);
 /* Has the stacks of waiting threads sent. Returns false if it ran out of room before the last. */
 bool programs_catch_waits(struct programs *programs, struct wire_catch order);
 
-/* What the kernel's symbols call the programs, with commas between. The caller frees it. */
-char *programs_kernel_names(const struct programs *programs);
+/* The tags by which the kernel's symbols name the programs' functions, with commas between. The
+ * caller frees it. */
+char *programs_tags(const struct programs *programs);
 
 struct tables programs_tables(const struct programs *programs);
 int programs_sample_fd(const struct programs *programs);

@@ -150,7 +150,7 @@ static void plan_catch(struct recorder *recorder, uint64_t now_ns)
 
 int recorder_start(struct recorder *recorder, struct writer *writer, struct error *err)
 {
-	AUTO_FREE char *own_programs = programs_kernel_names(recorder->programs);
+	AUTO_FREE char *own_programs = programs_tags(recorder->programs);
 	struct events_settings settings = {
 		.own_programs = own_programs,
 		.period_ns = NS_PER_S / recorder->options.rate_hz,

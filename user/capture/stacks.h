@@ -13,7 +13,7 @@ struct stack_ref {
 
 struct stacks;
 
-/* `own_programs` lists the kernel's names for ebprof's BPF programs, with commas between. */
+/* `own_programs` lists the tags of ebprof's BPF programs, with commas between. */
 struct stacks *stacks_new(struct writer *writer, struct spaces *spaces, int runtimes_fd,
 			  const char *own_programs);
 
