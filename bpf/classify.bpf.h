@@ -36,6 +36,7 @@ static __always_inline enum wire_state restarted_state(struct task_struct *task,
 									     : WIRE_LOCK;
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): it cannot follow libbpf's bit fields. */
 static __always_inline bool is_short_of_memory(struct task_struct *task,
 					       const struct thread *thread)
 {
@@ -87,6 +88,8 @@ static __always_inline enum wire_state blocked_state(struct task_struct *task,
 		return kind;
 	}
 }
+
+/* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
 
 static __always_inline bool knows_quotas(void)
 {
@@ -156,7 +159,10 @@ static __always_inline __u64 throttled_part_ns(const struct thread *thread,
 	if ((__u64)queue == thread->cfs_rq && !was_ever_throttled(queue))
 		return 0;
 
-	__s64 throttled_ns = throttled_so_far_ns(thread->cfs_rq) - thread->throttled_mark_ns;
+	__s64 throttled_ns =
+		(__s64)(throttled_so_far_ns(thread->cfs_rq) - thread->throttled_mark_ns);
 
-	return throttled_ns < 0 ? 0 : (__u64)throttled_ns < ready_ns ? throttled_ns : ready_ns;
+	if (throttled_ns < 0)
+		return 0;
+	return (__u64)throttled_ns < ready_ns ? (__u64)throttled_ns : ready_ns;
 }

@@ -29,7 +29,7 @@ Test(io, the_figures_agree_with_diskstats)
 	assert_near(number_at(disk, "requests.write"), writes, 2);
 	cr_assert_eq(number_at(disk, "bytes.write"), sectors * 512);
 	cr_assert_eq(number_at(disk, "errors") + number_at(disk, "limited.requests"), 0);
-	assert_near(written, 300 * 16384, 300 * 16384 / 10);
+	assert_near(written, 300 * 16384, 30 * 16384);
 	assert_stacks(report_folded("--view io"), fmt("^disk;.*\\[read %s\\]$", name), 99,
 		      FROM_MAIN "load_records;");
 	assert_stacks(report_folded("--view io"), fmt("^disk;.*\\[write %s\\]$", name), 99,

@@ -13,8 +13,9 @@ struct forge forge_begin(const char *path)
 						    path, &err) };
 
 	cr_assert(forge.writer);
-	writer_put(forge.writer, &(struct record){ RECORD_START, .start = { "forge", "node", "demo",
-									    0, FORGED_RATE_HZ } });
+	writer_put(forge.writer,
+		   &(struct record){ RECORD_START, .start = { "forge", "node", "demo",
+							      .rate_hz = FORGED_RATE_HZ } });
 	writer_put(forge.writer, &(struct record){ RECORD_MODULE, .module = { 1, MODULE_PROGRAM,
 									      "/opt/demo", "" } });
 	writer_put(forge.writer,

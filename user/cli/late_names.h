@@ -20,6 +20,6 @@ struct late_names {
 int late_names_index(struct late_names *names, struct error *err);
 
 /* Fits profile_options.complete. */
-void late_names_apply(void *names, struct catalog *catalog);
+void late_names_apply(void *context, struct catalog *catalog);
 
 void late_names_release(struct late_names *names);

@@ -66,8 +66,8 @@ void catalog_add(struct catalog *catalog, const struct record *record);
 
 /* These two take the frame's index, and copy the texts. A frame's places come together, in order.
  */
-void catalog_add_place(struct catalog *catalog, uint32_t frame, const struct record_place *place);
-void catalog_move_frame(struct catalog *catalog, uint32_t frame, struct catalog_function function);
+void catalog_add_place(struct catalog *catalog, uint32_t index, const struct record_place *place);
+void catalog_move_frame(struct catalog *catalog, uint32_t index, struct catalog_function function);
 
 /* The index of what a record of that type defined under that ID, or 0. */
 uint32_t catalog_index(const struct catalog *catalog, enum record_type type, uint64_t id);

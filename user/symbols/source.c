@@ -56,7 +56,7 @@ int shared_dwarf_open(const struct debug_search *search, Elf *elf)
 /* Reads it all into memory, and closes the descriptor. */
 static Dwarf *read_dwarf(int fd)
 {
-	AUTO_CLOSE int file = fd;
+
 	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
 	Dwarf *dwarf = elf && debug_sections_bytes(elf) <= MAX_DWARF_BYTES
 			       ? dwarf_begin_elf(elf, DWARF_C_READ, NULL)
@@ -66,6 +66,7 @@ static Dwarf *read_dwarf(int fd)
 		elf_cntl(elf, ELF_C_FDDONE);
 	else
 		elf_end(elf);
+	cleanup_fd(&fd);
 	return dwarf;
 }
 
