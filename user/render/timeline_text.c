@@ -50,7 +50,7 @@ static void print_zeros(FILE *out, const struct timeline *timeline)
 void timeline_text(FILE *out, const struct timeline *timeline)
 {
 	uint64_t end_ns = timeline_end_ns(timeline);
-	const char *previous = NULL;
+	const char *previous = "";
 	int width = 0;
 
 	vec_each (series, &timeline->series)
@@ -64,7 +64,7 @@ void timeline_text(FILE *out, const struct timeline *timeline)
 		if (!(series_peak(series) > 0))
 			continue;
 		fprintf(out, "%s%-*s %11s %11s  ",
-			previous && !same_group(previous, series->name) ? "\n" : "", width,
+			*previous && !same_group(previous, series->name) ? "\n" : "", width,
 			series->name,
 			value_text(series_mean(timeline, series, 0, end_ns), series->unit).text,
 			value_text(series_peak(series), series->unit).text);
