@@ -145,7 +145,7 @@ Test(runtimes, java_as_a_command_with_options_from_the_environment)
 {
 	must("javac -d . $SOURCES/Work.java");
 	assert_lacks(
-		must("JAVA_TOOL_OPTIONS=-XX:+PreserveFramePointer ebprof record unshare -m sh -c 'mount -t tmpfs tmpfs /tmp && exec java Work 2'")
+		must("JAVA_TOOL_OPTIONS=-XX:+PreserveFramePointer ebprof record unshare -m sh -c 'mount -t tmpfs tmpfs /tmp && cp Work.class /tmp && cd /tmp && exec java Work 2'")
 			.err,
 		"innermost method");
 	assert_stacks(report_folded(""), "Work\\.", 95, "^java;[^[]");
