@@ -20,12 +20,12 @@ static void check_raid(const char *level)
 {
 	make_raid(level);
 
-	double took_s = strtod(must("ebprof record disk write /dev/md0 200 64").out, NULL);
+	double blocked_s = strtod(must("ebprof record disk write /dev/md0 200 64").out, NULL);
 	json_t *volume = disk_in(report_json(""), "md0");
 
 	cr_assert_eq(number_at(volume, "requests.write"), 200);
 	cr_assert_eq(number_at(volume, "bytes.write"), 200 * 65536);
-	assert_near(number_at(volume, "device.total_s"), took_s, took_s / 5);
+	assert_near(number_at(volume, "device.total_s"), blocked_s, blocked_s / 5);
 	cr_assert_str_eq(json_string_value(json_at(volume, "slow_member")) ?: "",
 			 getenv("TEST_SLOW_DISK"));
 	assert_has(must("ebprof report --view io").out,

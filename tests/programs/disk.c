@@ -1,7 +1,8 @@
 /*
  * disk read|write|dirty|touch PATH COUNT [KIB]: does COUNT operations of 4 KiB, or KIB, one after
- * another, and prints how many seconds they took. `read` and `write` bypass the page cache, `dirty`
- * leaves its writes to the kernel, and `touch` reads through a mapping.
+ * another, and prints for how many seconds it was blocked, by the scheduler's own account. `read`
+ * and `write` bypass the page cache, `dirty` leaves its writes to the kernel, and `touch` reads
+ * through a mapping. Then it prints how long it all took.
  */
 #include <fcntl.h>
 #include <string.h>
@@ -36,6 +37,18 @@ static DISTINCT void touch_pages(int fd)
 		(void)pages[i * size];
 }
 
+/* A clock that stands still while this thread has a CPU or is queueing for one. */
+static double blocked_s(void)
+{
+	FILE *file = fopen("/proc/thread-self/schedstat", "r");
+	double queued_ns = 0;
+
+	if (!file || fscanf(file, "%*f %lf", &queued_ns) != 1)
+		exit(1);
+	fclose(file);
+	return now_s() - thread_cpu_s() - queued_ns / 1e9;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 4)
@@ -43,7 +56,7 @@ int main(int argc, char **argv)
 
 	int is_direct = strcmp(argv[1], "read") == 0 || strcmp(argv[1], "write") == 0;
 	int fd = open(argv[2], O_RDWR | (is_direct ? O_DIRECT : 0));
-	double start_s = now_s();
+	double start_s = now_s(), start_blocked_s = blocked_s();
 
 	if (fd < 0)
 		return 1;
@@ -52,6 +65,6 @@ int main(int argc, char **argv)
 	(strcmp(argv[1], "read") == 0    ? load_records
 	 : strcmp(argv[1], "touch") == 0 ? touch_pages
 					 : save_records)(fd);
-	printf("%f\n", now_s() - start_s);
+	printf("%f %f\n", blocked_s() - start_blocked_s, now_s() - start_s);
 	return 0;
 }

@@ -5,16 +5,22 @@
 
 SCRATCH_SUITE(accuracy);
 
+/*
+ * The split is of the time in the two functions: in a guest, starting the program and reading the
+ * clock take a real 1.5% more. Three points are five standard errors.
+ */
 Test(accuracy, a_known_split_is_within_three_points)
 {
-	must("ebprof record shares 3");
+	must("ebprof record shares 6");
 
 	json_t *report = report_json("");
+	double parse = percent_of(report, "parse", "total"),
+	       both = parse + percent_of(report, "compress", "total");
 
-	assert_near(percent_of(report, "parse", "total"), 70, 3);
-	assert_near(percent_of(report, "compress", "total"), 30, 3);
+	assert_near(100 * parse / both, 70, 3);
+	assert_between(both, 97, 100);
 	assert_between(percent_of(report, "checksum", "self"), 90, 100);
-	assert_near(number_at(report, "total"), 3, 0.3);
+	assert_near(number_at(report, "total"), 6, 0.6);
 	cr_assert_eq(number_at(report, "samples.lost"), 0);
 }
 

@@ -37,21 +37,21 @@ Test(io, the_figures_agree_with_diskstats)
 }
 
 /* Returns the disk's entry, once the target's wait is checked. */
-static json_t *record_slow_reads(const char *name, const char *cgroup, double *took_s)
+static json_t *record_slow_reads(const char *name, const char *cgroup, double *blocked_s)
 {
-	*took_s = strtod(
+	*blocked_s = strtod(
 		must(fmt("ebprof record %s", in_cgroup(cgroup, fmt("disk read /dev/%s 200", name))))
 			.out,
 		NULL);
-	assert_between(*took_s, 1.5, 5);
+	assert_between(*blocked_s, 1, 5);
 	assert_near(weight_matching(report_folded("--view wait"),
 				    FROM_MAIN "load_records;.*\\[disk\\]$") /
 			    1e6,
-		    *took_s, *took_s / 10);
+		    *blocked_s, *blocked_s / 10);
 	assert_near(weight_matching(report_folded("--view io"),
 				    fmt(";main;load_records;.*\\[read %s\\]$", name)) /
 			    1e6,
-		    *took_s, *took_s / 10);
+		    *blocked_s, *blocked_s / 10);
 	assert_has(must("ebprof report").out, "--view io");
 	return disk_in(report_json(""), name);
 }
@@ -59,24 +59,24 @@ static json_t *record_slow_reads(const char *name, const char *cgroup, double *t
 Test(io, a_limit_is_not_a_slow_device)
 {
 	const char *name = fast_disk();
-	double took_s;
-	json_t *disk = record_slow_reads(name, limit_disk(name, 100), &took_s);
+	double blocked_s;
+	json_t *disk = record_slow_reads(name, limit_disk(name, 100), &blocked_s);
 
-	assert_near(number_at(disk, "limited.time_s"), took_s, took_s / 5);
-	assert_between(number_at(disk, "device.total_s"), 0, took_s / 5);
+	assert_near(number_at(disk, "limited.time_s"), blocked_s, blocked_s / 5);
+	assert_between(number_at(disk, "device.total_s"), 0, blocked_s / 5);
 	assert_has(must("ebprof report --view io").out, "the limit is the delay, not the device");
 }
 
 Test(io, a_slow_device_is_not_a_limit)
 {
 	const char *cgroup, *name = slow_disk(&cgroup);
-	double took_s, waited_ms = disk_statistic(name, 4);
-	json_t *disk = record_slow_reads(name, cgroup, &took_s);
+	double blocked_s, waited_ms = disk_statistic(name, 4);
+	json_t *disk = record_slow_reads(name, cgroup, &blocked_s);
 
 	waited_ms = disk_statistic(name, 4) - waited_ms;
-	assert_near(number_at(disk, "device.total_s"), took_s, took_s / 10);
+	assert_near(number_at(disk, "device.total_s"), blocked_s, blocked_s / 10);
 	assert_near(number_at(disk, "device.total_s") + number_at(disk, "queue.total_s"),
-		    waited_ms / 1000, took_s / 10);
+		    waited_ms / 1000, blocked_s / 10);
 	assert_between(number_at(disk, "device.p99_s"), 0.008, 0.2);
 	cr_assert_eq(number_at(disk, "limited.requests"), 0);
 

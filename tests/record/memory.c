@@ -40,17 +40,17 @@ Test(memory, growth_is_charged_to_its_cause_the_same_each_time)
 Test(memory, major_faults_are_not_the_disk_state)
 {
 	const char *cgroup, *name = slow_disk(&cgroup);
-	double took_s = strtod(must(fmt("ebprof record %s",
-					in_cgroup(cgroup, fmt("disk touch /dev/%s 150", name))))
-				       .out,
-			       NULL);
+	double blocked_s = strtod(must(fmt("ebprof record %s",
+					   in_cgroup(cgroup, fmt("disk touch /dev/%s 150", name))))
+					  .out,
+				  NULL);
 
-	assert_between(took_s, 1, 5);
+	assert_between(blocked_s, 0.75, 5);
 	assert_near(weight_matching(report_folded("--view wait"),
 				    FROM_MAIN "touch_pages;.*\\[memory\\]$") /
 			    1e6,
-		    took_s - amount_of(report_json(""), "touch_pages", "total"), took_s / 10);
-	assert_between(number_at(report_json(""), "time_s.disk"), 0, took_s / 10);
+		    blocked_s, blocked_s / 10);
+	assert_between(number_at(report_json(""), "time_s.disk"), 0, blocked_s / 10);
 }
 
 Test(memory, a_limit_shows_as_reclaim)
@@ -60,10 +60,10 @@ Test(memory, a_limit_shows_as_reclaim)
 	must(fmt("echo 16M >%s/%s", cgroup,
 		 is_cgroup_v2(cgroup) ? "memory.max" : "memory.limit_in_bytes"));
 
-	double took_s = strtod(must(fmt("ebprof record -F 1999 %s",
-					in_cgroup(cgroup, fmt("disk touch /dev/%s 8000", name))))
-				       .out,
-			       NULL);
+	const char *said = must(fmt("ebprof record -F 1999 %s",
+				    in_cgroup(cgroup, fmt("disk touch /dev/%s 8000", name))))
+				   .out;
+	double took_s = strtod(strchr(said, ' '), NULL);
 
 	assert_between(number_at(report_json(""), "time_s.memory"), took_s / 20, took_s);
 	assert_stacks(report_folded("--view wall"), ";touch_pages;.*;shrink_node", 95,
