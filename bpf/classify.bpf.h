@@ -5,14 +5,7 @@
 
 static __always_inline enum wire_state descriptor_state(struct task_struct *task, __u32 fd)
 {
-	struct fdtable *table = task->files->fdt;
-	struct file **files = BPF_CORE_READ(table, fd), *file;
-
-	if (fd >= table->max_fds)
-		return WIRE_OTHER;
-	bpf_probe_read_kernel(&file, sizeof(void *), files + fd);
-
-	__u32 type = BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT;
+	__u32 type = file_type(file_of(task, fd));
 
 	if (type == S_IFSOCK)
 		return WIRE_NETWORK;

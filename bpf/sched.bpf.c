@@ -209,6 +209,8 @@ static __always_inline void enter_cpu(struct thread *thread, struct task_struct 
 	thread->phase = PHASE_ON_CPU;
 	toggle_version(thread);
 	blame_wait(thread, &end.wait, now_ns);
+	if (end.wait.blocked_ns && (end.wait.state == WIRE_NETWORK || end.wait.state == WIRE_POLL))
+		thread->roused_ns = thread->woken_ns ?: now_ns;
 	if (end.wait.state == WIRE_DISK && end.wait.blocked_ns)
 		end_disk_wait(thread, task);
 	if (thread->stack_episode != thread->episode || !thread->episode)

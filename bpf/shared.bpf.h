@@ -51,6 +51,8 @@ struct thread {
 	__u64 kernel_lock; /* that it is waiting for */
 	struct budget wait_budget;
 	__u64 state_ns[WIRE_STATES];
+	__u64 roused_ns;  /* when its last wait for a socket or an event ended */
+	__u64 read_bytes; /* the kernel's count, as far as it has been taken for work */
 
 	/* In a process's first thread: the counts from which growth is measured. */
 	__s64 resident_pages[WIRE_MEMORY_KINDS];
@@ -123,6 +125,22 @@ static __always_inline __u32 visible_id(struct task_struct *task)
 	    (__u64)BPF_CORE_READ(upid, ns) != own_namespace)
 		return 0;
 	return BPF_CORE_READ(upid, nr);
+}
+
+static __always_inline struct file *file_of(struct task_struct *task, __u32 fd)
+{
+	struct fdtable *table = task->files->fdt;
+	struct file **files = BPF_CORE_READ(table, fd), *file = NULL;
+
+	if (fd < table->max_fds)
+		bpf_probe_read_kernel(&file, sizeof(void *), files + fd);
+	return file;
+}
+
+/* 0 if there is no file. */
+static __always_inline __u32 file_type(struct file *file)
+{
+	return BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT;
 }
 
 /* Into zeroed memory, so that equal names are equal bytes. */

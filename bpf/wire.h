@@ -208,6 +208,13 @@ struct wire_holder {
 	char name[WIRE_NAME_BYTES];
 };
 
+/* Totals since the programs were loaded, one for each CPU. */
+struct wire_work {
+	__u64 input_bytes;
+	__u64 calls;
+	__u64 replies, reply_ns, reply_bytes;
+};
+
 enum wire_memory {
 	WIRE_ANONYMOUS,
 	WIRE_FILE_BACKED,

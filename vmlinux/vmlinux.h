@@ -38,6 +38,25 @@
 
 #define LCB_F_SPIN 1
 
+#define AF_UNIX               1
+#define AF_INET               2
+#define AF_INET6              10
+#define MSG_PEEK              2
+#define MMSGHDR_BYTES         64
+#define MMSGHDR_LENGTH_OFFSET 56
+
+#define SYS_READ     0
+#define SYS_WRITE    1
+#define SYS_READV    19
+#define SYS_WRITEV   20
+#define SYS_SENDTO   44
+#define SYS_RECVFROM 45
+#define SYS_SENDMSG  46
+#define SYS_RECVMSG  47
+#define SYS_RECVMMSG 299
+#define SYS_SENDMMSG 307
+#define SYS_PREADV2  327
+
 #define MM_FILEPAGES  0
 #define MM_ANONPAGES  1
 #define MM_SHMEMPAGES 3
@@ -105,10 +124,36 @@ struct mm_struct___atomic {
 
 struct inode {
 	unsigned short i_mode;
+	unsigned long i_ino;
 };
 
 struct file {
 	struct inode *f_inode;
+	void *private_data;
+};
+
+struct socket {
+	struct file *file;
+	struct sock *sk;
+};
+
+struct sock_common {
+	unsigned short skc_family;
+	__u16 skc_dport;
+};
+
+struct sock {
+	struct sock_common __sk_common;
+	__u32 sk_max_ack_backlog;
+	struct socket *sk_socket;
+};
+
+struct unix_sock {
+	struct unix_address *addr;
+};
+
+struct task_io_accounting {
+	__u64 rchar;
 };
 
 struct fdtable {
@@ -270,6 +315,7 @@ struct task_struct {
 	struct css_set *cgroups;
 	unsigned long sas_ss_sp, sas_ss_size;
 	struct thread_struct thread;
+	struct task_io_accounting ioac;
 };
 
 struct bpf_iter_meta {

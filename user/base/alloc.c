@@ -1,7 +1,5 @@
 #include "base/alloc.h"
 
-#include <stdarg.h>
-
 static void (*exhaustion_handler)(void);
 
 void alloc_on_exhaustion(void (*handler)(void))
@@ -40,13 +38,19 @@ char *alloc_text(const char *text)
 	return checked(strdup(text));
 }
 
+char *alloc_vprintf(const char *format, va_list args)
+{
+	char *text;
+
+	return checked(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 char *alloc_printf(const char *format, ...)
 {
 	va_list args;
-	char *text;
 
 	va_start(args, format);
-	int length = vasprintf(&text, format, args);
+	char *text = alloc_vprintf(format, args);
 	va_end(args);
-	return checked(length < 0 ? NULL : text);
+	return text;
 }

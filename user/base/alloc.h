@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/util.h"
 
 #define NONNULL_RESULT __attribute__((returns_nonnull, warn_unused_result))
@@ -16,3 +18,4 @@ NONNULL_RESULT void *alloc_resized(void *old, size_t count, size_t size);
 NONNULL_RESULT void *alloc_copy(const void *bytes, size_t size);
 NONNULL_RESULT char *alloc_text(const char *text);
 NONNULL_RESULT char *alloc_printf(const char *format, ...) PRINTF_LIKE(1, 2);
+NONNULL_RESULT char *alloc_vprintf(const char *format, va_list args) PRINTF_LIKE(1, 0);

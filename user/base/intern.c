@@ -1,5 +1,7 @@
 #include "base/intern.h"
 
+#include "base/text.h"
+
 #include "base/random.h"
 
 static uint64_t hash_bytes(const char *bytes, size_t size)
@@ -43,6 +45,23 @@ uint32_t intern_add(struct intern *set, const void *bytes, size_t size, bool *ad
 const char *intern_text(struct intern *set, const char *text)
 {
 	return intern_get(set, intern_add(set, text, strlen(text), NULL));
+}
+
+const char *intern_printable(struct intern *set, const char *text)
+{
+	AUTO_FREE char *printable = text_printable(text);
+
+	return intern_text(set, printable);
+}
+
+const char *intern_printf(struct intern *set, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	AUTO_FREE char *text = alloc_vprintf(format, args);
+	va_end(args);
+	return intern_text(set, text);
 }
 
 void intern_free(struct intern *set)

@@ -22,6 +22,9 @@ struct intern {
 uint32_t intern_add(struct intern *set, const void *bytes, size_t size, bool *added);
 /* Returns the set's copy of the text: equal texts give equal pointers. */
 const char *intern_text(struct intern *set, const char *text);
+/* The same, once the text has been made printable. */
+const char *intern_printable(struct intern *set, const char *text);
+const char *intern_printf(struct intern *set, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Releases the memory and leaves the set empty. */
 void intern_free(struct intern *set);
 

@@ -57,6 +57,7 @@ void chart_put(struct chart *chart, const struct target_use *use, uint64_t now_n
 			   "target.%s", state_names[state]);
 	if (use->resident_bytes)
 		meter_emit(&sink, "bytes", (double)use->resident_bytes, "target.rss");
+	meter_emit(&sink, use->work_unit, use->work_rate, "target.work");
 	meters_read(chart->meters, &sink);
 	gpus_read(chart->gpus, &sink);
 	scribe_put(

@@ -18,6 +18,8 @@ struct events {
 	struct chart *chart;
 	struct target_use use; /* since the last point of the timeline */
 	struct event_counts counts;
+	uint64_t lead;      /* of the busiest process over the rest */
+	struct map visited; /* processes, since the last point */
 };
 
 struct events *events_new(struct writer *writer, struct changes *changes,
@@ -39,12 +41,15 @@ struct events *events_new(struct writer *writer, struct changes *changes,
 void events_expect(struct events *events, const struct wire_thread *thread)
 {
 	spaces_get(events->spaces, (pid_t)thread->tgid, (pid_t)thread->tid);
+	work_follow(events->settings.work, (pid_t)thread->tid);
+	events->counts.busiest = events->counts.busiest ?: (pid_t)thread->tgid;
 }
 
 void events_begin(struct events *events, uint64_t start_ns)
 {
 	events->scribe.start_ns = start_ns;
 	events->chart = chart_new(&events->scribe, events->settings.traces);
+	work_begin(events->settings.work, &events->scribe);
 	if (events->settings.traces)
 		block_io_begin(events->block_io);
 }
@@ -53,6 +58,16 @@ static void apply_changes(struct events *events, uint64_t until_ns)
 {
 	for (const struct change *change; (change = changes_next(events->changes, until_ns));)
 		stacks_apply(events->stacks, change);
+}
+
+static void note_running(struct events *events, pid_t tgid)
+{
+	if (!events->lead)
+		events->counts.busiest = tgid;
+	events->lead += events->counts.busiest == tgid ? 1 : -1;
+	if (!map_get(&events->visited, (uint64_t)tgid))
+		work_visit(events->settings.work, tgid);
+	map_set(&events->visited, (uint64_t)tgid, true);
 }
 
 static void put_sample(struct events *events, const struct wire_stack_event *event,
@@ -71,6 +86,7 @@ static void put_sample(struct events *events, const struct wire_stack_event *eve
 		   &(struct record){ RECORD_SAMPLE, .sample = sample });
 	events->counts.samples++;
 	events->counts.cuts[stack.cut]++;
+	note_running(events, (pid_t)event->thread.tgid);
 	if (!events->settings.traces)
 		events->use.state_ns[STATE_CPU] += sample.weight_ns;
 }
@@ -151,6 +167,9 @@ void events_handle(struct events *events, const void *event, size_t size)
 
 void events_put_totals(struct events *events, uint64_t now_ns)
 {
+	events->use.work_rate = work_put(events->settings.work, now_ns);
+	events->use.work_unit = events->settings.work_spec->kind == WORK_BYTES ? "bytes/s" : "/s";
+	map_free(&events->visited);
 	chart_put(events->chart, &events->use, now_ns);
 	events->use = (struct target_use){};
 	if (!events->settings.traces)
@@ -162,7 +181,8 @@ void events_put_totals(struct events *events, uint64_t now_ns)
 void events_end(struct events *events, uint64_t end_ns)
 {
 	events->scribe.end_ns = end_ns;
-	block_io_end(events->block_io);
+	if (events->settings.traces)
+		block_io_end(events->block_io);
 }
 
 void events_catch_up(struct events *events)
@@ -173,6 +193,7 @@ void events_catch_up(struct events *events)
 void events_finish(struct events *events)
 {
 	stacks_catch_up(events->stacks, true);
+	work_finish(events->settings.work);
 	if (events->settings.traces)
 		block_io_put_in_flight(events->block_io);
 }
@@ -198,5 +219,6 @@ void events_free(struct events *events)
 	stacks_free(events->stacks);
 	spaces_free(events->spaces);
 	scribe_release(&events->scribe);
+	map_free(&events->visited);
 	free(events);
 }

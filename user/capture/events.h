@@ -4,11 +4,12 @@
 #include "bpf/wire.h"
 #include "capture/changes.h"
 #include "capture/tables.h"
-#include "recording/writer.h"
+#include "capture/work.h"
 
 struct event_counts {
 	uint64_t samples;
 	uint64_t cuts[CUT_COUNT]; /* samples by why their stacks are truncated */
+	pid_t busiest; /* the process with most of the samples, if one has; otherwise any */
 };
 
 struct events_settings {
@@ -17,6 +18,8 @@ struct events_settings {
 	struct tables tables;
 	const char *own_programs; /* as stacks_new wants them */
 	bool any_process;         /* the target is not a family of processes */
+	const struct work_spec *work_spec;
+	struct work *work;
 };
 
 struct events;

@@ -70,22 +70,35 @@ static bool kernel_has(const struct btf *kernel, const struct bpf_program *progr
 	       btf__find_by_name_kind(kernel, tracepoint, BTF_KIND_TYPEDEF) > 0;
 }
 
-/* A kernel built without memory cgroups, say, has no use for their hooks either. */
-static void choose_programs(struct ebprof_bpf *bpf, bool traces)
+static bool is_needed(const struct ebprof_bpf *bpf, const struct bpf_program *program,
+		      const struct programs_settings *settings, bool has_socket_hooks)
 {
-	struct btf *kernel = traces ? btf__load_vmlinux_btf() : NULL;
+	const typeof(bpf->progs) *all = &bpf->progs;
+
+	if (program == all->on_work_call)
+		return settings->counts_calls;
+	if (program == all->on_system_call)
+		return !has_socket_hooks;
+	if (program == all->on_receive || program == all->on_send)
+		return has_socket_hooks;
+	return settings->traces || program == all->on_sample || program == all->enrol_threads ||
+	       program == all->on_fork || program == all->on_exec || program == all->on_exit ||
+	       program == all->list_totals || program == all->count_reads;
+}
+
+/* A kernel built without memory cgroups, say, has no use for their hooks either. */
+static void choose_programs(struct ebprof_bpf *bpf, const struct programs_settings *settings)
+{
+	struct btf *kernel = btf__load_vmlinux_btf();
+	/* The variable lets a benchmark see what older kernels pay. */
+	bool has_socket_hooks = kernel && kernel_has(kernel, bpf->progs.on_receive) &&
+				!getenv("EBPROF_NO_SOCKET_HOOKS");
 	struct bpf_program *program;
 
-	bpf_object__for_each_program (program, bpf->obj) {
-		bool is_basic = program == bpf->progs.on_sample ||
-				program == bpf->progs.enrol_threads ||
-				program == bpf->progs.on_fork || program == bpf->progs.on_exec ||
-				program == bpf->progs.list_totals;
-
+	bpf_object__for_each_program (program, bpf->obj)
 		bpf_program__set_autoload(program,
-					  is_basic || (kernel && kernel_has(kernel, program)));
-	}
-
+					  is_needed(bpf, program, settings, has_socket_hooks) &&
+						  (!kernel || kernel_has(kernel, program)));
 	btf__free(kernel);
 }
 
@@ -109,7 +122,7 @@ static void configure(struct ebprof_bpf *bpf, const struct target *target,
 	bpf_map__set_max_entries(bpf->maps.ring, (uint32_t)settings->ring_bytes);
 	bpf_map__set_max_entries(bpf->maps.chosen, (uint32_t)MAX(target->tgids.count, 1));
 	bpf_map__set_max_entries(bpf->maps.cpus, cpus);
-	choose_programs(bpf, settings->traces);
+	choose_programs(bpf, settings);
 }
 
 static int load(struct programs *programs, const struct target *target,
@@ -200,6 +213,25 @@ bool programs_catch_waits(struct programs *programs, struct wire_catch order)
 	programs->bpf->bss->catch_order = order;
 	run_iterator(programs->bpf->links.catch_waits);
 	return programs->bpf->bss->catch_order.room > 0;
+}
+
+struct wire_work programs_work(struct programs *programs)
+{
+	size_t cpus = (size_t)MAX(libbpf_num_possible_cpus(), 1);
+	AUTO_FREE struct wire_work *parts = alloc_zeroed(cpus, sizeof(*parts));
+	struct wire_work sum = {};
+
+	run_iterator(programs->bpf->links.count_reads);
+	bpf_map_lookup_elem(bpf_map__fd(programs->bpf->maps.work), &(uint32_t){ 0 }, parts);
+	for (size_t cpu = 0; cpu < cpus; cpu++)
+		for (size_t i = 0; i < sizeof(sum) / sizeof(__u64); i++)
+			((__u64 *)&sum)[i] += ((const __u64 *)&parts[cpu])[i];
+	return sum;
+}
+
+struct bpf_program *programs_work_call(const struct programs *programs)
+{
+	return programs->bpf->progs.on_work_call;
 }
 
 void programs_set_window(struct programs *programs, struct wire_window window)

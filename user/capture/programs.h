@@ -8,6 +8,7 @@ struct programs_settings {
 	size_t ring_bytes;
 	uint64_t period_ns;
 	bool traces; /* waits, block I/O and memory, besides CPU samples */
+	bool counts_calls;
 };
 
 struct programs;
@@ -29,6 +30,12 @@ void programs_list_totals(struct programs *programs);
 
 /* Has the stacks of waiting threads sent. Returns false if it ran out of room before the last. */
 bool programs_catch_waits(struct programs *programs, struct wire_catch order);
+
+/* The totals of work up to now. */
+struct wire_work programs_work(struct programs *programs);
+
+/* The program that counts a call as a unit of work, for uprobes. */
+struct bpf_program *programs_work_call(const struct programs *programs);
 
 /* The tags by which the kernel's symbols name the programs' functions, with commas between. The
  * caller frees it. */

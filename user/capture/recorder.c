@@ -10,8 +10,10 @@
 #include "base/random.h"
 #include "base/version.h"
 #include "capture/programs.h"
+#include "capture/survey.h"
 #include "capture/timers.h"
 #include "capture/waits.h"
+#include "host/secrets.h"
 
 #define STEP_NS (50 * NS_PER_MS)
 /* How often totals are read, the timeline gets a point, and the file is flushed. */
@@ -40,8 +42,11 @@ struct recorder {
 	struct ring_buffer *ring;
 	struct writer *writer;
 	struct events *events;
+	struct work *work;
+	struct survey *survey;
+	struct recorder_status last; /* once the kernel's side has gone */
 	uint64_t start_ns, end_ns;
-	uint64_t next_tick_ns, next_catch_ns;
+	uint64_t next_tick_ns, next_catch_ns, next_survey_ns;
 	uint64_t random;
 	uint64_t yield_ns;   /* when reading the ring must pause, even if it is not empty */
 	uint64_t handled_ns; /* how far the reading has come */
@@ -74,13 +79,17 @@ struct recorder *recorder_open(struct target *target, const struct recorder_opti
 	const struct programs_settings settings = {
 		.ring_bytes = ring_bytes(options->rate_hz),
 		.period_ns = NS_PER_S / options->rate_hz,
+		.counts_calls = options->work.kind == WORK_CALLS,
 		.traces = !options->cpu_only,
 	};
 
 	recorder->target = target;
 	recorder->options = *options;
 	recorder->programs = programs_load(target, &settings, err);
-	if (!recorder->programs)
+	recorder->work = recorder->programs
+				 ? work_open(&options->work, target, recorder->programs, err)
+				 : NULL;
+	if (!recorder->work)
 		return NULL;
 	recorder->timers =
 		timers_open(options->rate_hz, programs_sample_fd(recorder->programs), err);
@@ -116,6 +125,20 @@ static void put_start(struct recorder *recorder)
 		.is_traced = !recorder->options.cpu_only,
 	};
 	writer_put(recorder->writer, &record);
+}
+
+static void begin_survey(struct recorder *recorder)
+{
+	AUTO_FREE char *arguments =
+		recorder->options.command ? arguments_masked(recorder->options.command) : NULL;
+
+	recorder->survey = survey_new(recorder->writer);
+	survey_put(recorder->survey, "work", recorder->options.work.text);
+	/* Until its exec, a command's process is a copy of ours. */
+	if (arguments)
+		survey_put(recorder->survey, "process.arguments", arguments);
+	else
+		survey_process(recorder->survey, events_counts(recorder->events)->busiest);
 }
 
 static void read_ring(struct recorder *recorder, uint64_t yield_ns)
@@ -157,6 +180,8 @@ int recorder_start(struct recorder *recorder, struct writer *writer, struct erro
 		.traces = !recorder->options.cpu_only,
 		.tables = programs_tables(recorder->programs),
 		.any_process = !recorder->target->tgids.count,
+		.work_spec = &recorder->options.work,
+		.work = recorder->work,
 	};
 
 	setpriority(PRIO_PROCESS, 0, MIN(RECORDER_NICENESS, getpriority(PRIO_PROCESS, 0)));
@@ -165,6 +190,7 @@ int recorder_start(struct recorder *recorder, struct writer *writer, struct erro
 	if (programs_enrol(recorder->programs, on_enrolled, recorder->events, err))
 		return error_result(err);
 	put_start(recorder);
+	begin_survey(recorder);
 	writer_flush(writer);
 	catch_every_wait(recorder);
 	timers_start(recorder->timers);
@@ -181,6 +207,9 @@ int recorder_start(struct recorder *recorder, struct writer *writer, struct erro
 
 struct recorder_status recorder_status(const struct recorder *recorder)
 {
+	if (!recorder->programs)
+		return recorder->last;
+
 	const struct event_counts *counts = events_counts(recorder->events);
 	struct wire_losses losses = programs_losses(recorder->programs);
 	struct recorder_status status = {
@@ -234,6 +263,11 @@ static void tick(struct recorder *recorder, uint64_t now_ns)
 {
 	recorder->next_tick_ns += (now_ns - recorder->next_tick_ns) / TICK_NS * TICK_NS + TICK_NS;
 	put_totals(recorder, now_ns, now_ns + STEP_NS);
+	/* Less and less often: a process finds its cgroup and opens its files early in life. */
+	if (now_ns >= recorder->next_survey_ns) {
+		survey_process(recorder->survey, events_counts(recorder->events)->busiest);
+		recorder->next_survey_ns = now_ns + (now_ns - recorder->start_ns) / 2;
+	}
 	writer_flush(recorder->writer);
 	events_settle(recorder->events, MAX(recorder->handled_ns, DISORDER_NS) - DISORDER_NS);
 }
@@ -272,6 +306,15 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 	return writer_check(recorder->writer, &ignored) ? "a write failed" : NULL;
 }
 
+static void unload(struct recorder *recorder)
+{
+	timers_free(TAKE(recorder->timers));
+	ring_buffer__free(TAKE(recorder->ring));
+	changes_free(TAKE(recorder->changes));
+	work_free(TAKE(recorder->work));
+	programs_free(TAKE(recorder->programs));
+}
+
 void recorder_finish(struct recorder *recorder, const char *reason)
 {
 	catch_every_wait(recorder);
@@ -282,7 +325,15 @@ void recorder_finish(struct recorder *recorder, const char *reason)
 	timers_stop(recorder->timers);
 	read_ring(recorder, UINT64_MAX);
 	put_totals(recorder, recorder->end_ns, UINT64_MAX);
+	survey_process(recorder->survey, events_counts(recorder->events)->busiest);
+	survey_machine(recorder->survey);
 	events_finish(recorder->events);
+	recorder->last = recorder_status(recorder);
+	if (recorder->options.probes) {
+		writer_flush(recorder->writer);
+		unload(recorder); /* or the probes would time its hooks too */
+		survey_probe(recorder->survey, recorder->last.elapsed_ns);
+	}
 	writer_put(recorder->writer,
 		   &(struct record){ RECORD_END, recorder->end_ns - recorder->start_ns,
 				     .end = { reason } });
@@ -292,10 +343,8 @@ void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	timers_free(recorder->timers);
-	ring_buffer__free(recorder->ring);
-	programs_free(recorder->programs);
+	unload(recorder);
 	events_free(recorder->events);
-	changes_free(recorder->changes);
+	survey_free(recorder->survey);
 	free(recorder);
 }

@@ -9,6 +9,9 @@ struct recorder_options {
 	bool cpu_only;
 	uint64_t duration_ns; /* 0 for no limit */
 	const char *node;     /* NULL for the host name */
+	struct work_spec work;
+	bool probes;
+	char *const *command; /* that ebprof starts, or NULL */
 };
 
 struct recorder_status {
@@ -33,7 +36,7 @@ int recorder_start(struct recorder *recorder, struct writer *writer, struct erro
  */
 const char *recorder_step(struct recorder *recorder, int wake_fd);
 
-/* Stops the kernel's side, and puts the last records. */
+/* Stops the kernel's side, runs the probes if they were asked for, and puts the last records. */
 void recorder_finish(struct recorder *recorder, const char *reason);
 
 struct recorder_status recorder_status(const struct recorder *recorder);

@@ -12,6 +12,9 @@
 int record_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int timeline_main(int argc, char **argv);
+int compare_main(int argc, char **argv);
+int diagnose_main(int argc, char **argv);
+int probe_main(int argc, char **argv);
 
 /* messages.c: everything goes to standard error, made printable. */
 

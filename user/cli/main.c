@@ -10,6 +10,7 @@ static const struct command_row {
 	{ "record", record_main, "Record a process, a command, a cgroup or the whole machine" },
 	{ "report", report_main, "Print the profile of a recording" },
 	{ "timeline", timeline_main, "Show the target, CPUs, disks, network and GPUs over time" },
+	{ "probe", probe_main, "Measure this machine's CPUs, memory and disk" },
 };
 
 static void print_usage(FILE *out)

@@ -175,6 +175,8 @@ static int finish(struct run *run, const char *reason, struct error *err)
 {
 	CLEANUP(remarks_release) struct remarks remarks = {};
 
+	if (run->args.recorder.probes)
+		show_progress("probing the machine ");
 	recorder_finish(run->recorder, reason);
 	if (writer_finish(run->writer, err))
 		return error_result(err);

@@ -13,6 +13,8 @@ enum {
 	OPTION_USER,
 	OPTION_NODE,
 	OPTION_CPU_ONLY,
+	OPTION_WORK,
+	OPTION_PROBE,
 };
 
 /* clang-format off */
@@ -27,6 +29,8 @@ static const struct argp_option options[] = {
 	{ "frequency", 'F', "HZ", 0, "Samples for each second of CPU time (99; for a command, 999)", 0 },
 	{ "output", 'o', "FILE", 0, "Write FILE (" DEFAULT_RECORDING "); an earlier one becomes FILE.old", 0 },
 	{ "cpu-only", OPTION_CPU_ONLY, NULL, 0, "Take CPU samples, and do not trace waits, block I/O or memory", 0 },
+	{ "work", OPTION_WORK, "SPEC", 0, "The unit of work: bytes taken in (the default), calls:FUNCTION, or file:PATH for a counter", 0 },
+	{ "probe", OPTION_PROBE, NULL, 0, "Then measure the machine itself for about 2 s, for 'ebprof diagnose'", 0 },
 	{ "user", OPTION_USER, "NAME", 0, "Run the command as that user", 0 },
 	{ "node", OPTION_NODE, "NAME", 0, "Call this machine NAME in the recording (its host name)", 0 },
 	{},
@@ -51,6 +55,16 @@ static void parse_pids(const struct argp_state *state, const char *text, struct 
 			vec_push(pids, (pid_t)parse_count(state, "-p", word, 1, INT32_MAX));
 	if (pids->count == before)
 		usage_error(state, "-p needs a PID, and was given none");
+}
+
+struct work_spec parse_work(const struct argp_state *state, const char *text)
+{
+	struct work_spec spec;
+
+	if (!work_spec_parse(&spec, text))
+		usage_error(state, "--work takes bytes, calls:FUNCTION or file:PATH, not '%s'",
+			    text);
+	return spec;
 }
 
 static void finish_arguments(struct record_arguments *args, const struct argp_state *state)
@@ -114,11 +128,17 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_CPU_ONLY:
 		args->recorder.cpu_only = true;
 		break;
+	case OPTION_WORK:
+		args->recorder.work = parse_work(state, text);
+		break;
+	case OPTION_PROBE:
+		args->recorder.probes = true;
+		break;
 	case OPTION_NODE:
 		args->recorder.node = text;
 		break;
 	case ARGP_KEY_ARG: /* all the rest is the command's */
-		args->command = &state->argv[state->next - 1];
+		args->recorder.command = args->command = &state->argv[state->next - 1];
 		state->next = state->argc;
 		break;
 	case ARGP_KEY_END:
@@ -135,6 +155,7 @@ void record_parse(int argc, char **argv, struct record_arguments *args)
 	const struct argp parser = { options, parse_option, "[[--] COMMAND [ARGUMENT...]]", help,
 				     .children = common_options };
 
-	*args = (struct record_arguments){ .output = DEFAULT_RECORDING };
+	*args = (struct record_arguments){ .output = DEFAULT_RECORDING,
+					   .recorder.work = { WORK_BYTES, "bytes" } };
 	parse_arguments(&parser, argc, argv, args);
 }

@@ -1,6 +1,8 @@
 /* The command line of ebprof record. */
 #pragma once
 
+#include <argp.h>
+
 #include "capture/recorder.h"
 
 /* Exactly one of the first five names the target. */
@@ -18,3 +20,4 @@ struct record_arguments {
 
 /* Ends the program if the usage is wrong. */
 void record_parse(int argc, char **argv, struct record_arguments *args);
+struct work_spec parse_work(const struct argp_state *state, const char *text);

@@ -117,6 +117,18 @@ static void read_pressure(struct meters *meters, const char *resource)
 			"pressure.%s", resource);
 }
 
+/* Pages that the kernel took back, for the machine or for a cgroup, and then had to read again. */
+static void read_refaults(struct meters *meters)
+{
+	AUTO_FREE char *text = file_text("%s/proc/vmstat", meters->root);
+	const char *anonymous = text_after(text, "\nworkingset_refault_anon "),
+		   *file = text_after(text, "\nworkingset_refault_file ");
+
+	if (anonymous && file)
+		emit_rate(meters, "memory.refaults", "/s",
+			  strtoull(anonymous, NULL, 10) + strtoull(file, NULL, 10));
+}
+
 static void read_disk(struct meters *meters, const struct disk_stat *disk)
 {
 	const struct meter_sink *sink = meters->sink;
@@ -187,6 +199,7 @@ void meters_read(struct meters *meters, const struct meter_sink *sink)
 	read_pressure(meters, "cpu");
 	read_pressure(meters, "io");
 	read_pressure(meters, "memory");
+	read_refaults(meters);
 	vec_each (disk, &disks)
 		read_disk(meters, disk);
 	read_interfaces(meters);

@@ -19,6 +19,7 @@
 #include "base/text.h"
 
 #define COMM_MAX_LENGTH 15
+#define CPU_SETS        8 /* room for the 8,192 CPUs that a kernel can have */
 
 /* The kernel escapes newlines in the name on the first line, so a key cannot be forged. */
 static const char *status_field(const char *status, const char *key)
@@ -149,6 +150,26 @@ char *process_arguments(const char *root, pid_t pid)
 		vec_push(&text, byte ? (uint8_t)byte : ' ');
 	vec_push(&text, 0);
 	return (char *)text.items;
+}
+
+struct cpu_list process_cpus(pid_t pid)
+{
+	cpu_set_t set[CPU_SETS] = {};
+	struct cpu_list cpus = {};
+
+	sched_getaffinity(pid, sizeof(set), set);
+	for (unsigned cpu = 0; cpu < CPU_SETS * CPU_SETSIZE; cpu++)
+		if (CPU_ISSET_S(cpu, sizeof(set), set))
+			vec_push(&cpus, cpu);
+	return cpus;
+}
+
+int process_pin(unsigned cpu)
+{
+	cpu_set_t set[CPU_SETS] = {};
+
+	CPU_SET_S(cpu, sizeof(set), set);
+	return sched_setaffinity(0, sizeof(set), set) ? errno : 0;
 }
 
 int process_open(const char *root, pid_t pid, const char *path, enum process_opening kind)

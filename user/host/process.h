@@ -10,6 +10,11 @@ struct pid_list {
 	size_t count, capacity;
 };
 
+struct cpu_list {
+	unsigned *items;
+	size_t count, capacity;
+};
+
 /* A stretch of executable memory. */
 struct mapped_code {
 	uint64_t start, end, offset;
@@ -42,6 +47,12 @@ struct process_identity process_identify(const char *root, pid_t pid);
 
 /* Its arguments, each followed by a space. The caller frees the text. */
 char *process_arguments(const char *root, pid_t pid);
+
+/* The CPUs that it may run on; none if it is gone. The caller frees the vector. */
+struct cpu_list process_cpus(pid_t pid);
+
+/* Moves this thread to one CPU. Returns 0 or an errno. */
+int process_pin(unsigned cpu);
 
 enum process_opening {
 	PROCESS_FILE,

@@ -22,9 +22,7 @@ void builder_init(struct builder *builder, const struct profile_options *options
 
 const char *builder_text(struct builder *builder, const char *text)
 {
-	AUTO_FREE char *printable = text_printable(text);
-
-	return intern_text(&builder->profile->texts, printable);
+	return intern_printable(&builder->profile->texts, text);
 }
 
 /* Functions are the same if their name, module and file are: so builds and machines add up. */

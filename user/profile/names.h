@@ -1,18 +1,12 @@
 /* What a recorded function is called in a report, and whose code it is. */
 #pragma once
 
+#include "base/demangle.h"
 #include "profile/catalog.h"
 
 /* The symbol, or module+0xSTART, or [module] where even the start is unknown. The caller frees it.
  */
 char *name_symbol(const struct catalog_function *function, const struct catalog_module *module);
-
-/* The length of a symbol without the suffixes that mark a piece or a clone, such as .cold or
- * .isra.0. */
-size_t symbol_base_length(const char *symbol);
-
-/* A C++ or Rust symbol as it is written in source; any other unchanged. The caller frees it. */
-char *name_demangled(const char *symbol);
 
 /* Whether the module is the kernel or a library of the system's. A program is the user's, unless it
  * is Python. */

@@ -3,24 +3,16 @@
 #include <errno.h>
 #include <math.h>
 
-#include "base/text.h"
 #include "recording/reader.h"
 
 /* 512 MiB: two days of a hundred series. */
 #define MAX_VALUES (UINT64_C(1) << 26)
 
-static const char *own_text(struct timeline *timeline, const char *text)
-{
-	AUTO_FREE char *printable = text_printable(text);
-
-	return intern_text(&timeline->texts, printable);
-}
-
 static void add_series(struct timeline *timeline, struct map *indexes,
 		       const struct record_series *record)
 {
-	struct series series = { .name = own_text(timeline, record->name),
-				 .unit = own_text(timeline, record->unit) };
+	struct series series = { .name = intern_printable(&timeline->texts, record->name),
+				 .unit = intern_printable(&timeline->texts, record->unit) };
 
 	while (series.values.count < timeline->points.count)
 		vec_push(&series.values, NAN);
@@ -57,8 +49,8 @@ struct timeline *timeline_load(const char *path, struct error *err)
 	timeline->target = timeline->node = "[unknown]";
 	for (struct record record; reader_next(reader, &record);) {
 		if (record.type == RECORD_START) {
-			timeline->target = own_text(timeline, record.start.target);
-			timeline->node = own_text(timeline, record.start.node);
+			timeline->target = intern_printable(&timeline->texts, record.start.target);
+			timeline->node = intern_printable(&timeline->texts, record.start.node);
 		} else if (record.type == RECORD_SERIES) {
 			add_series(timeline, &indexes, &record.series);
 		} else if (record.type == RECORD_READINGS) {
@@ -75,7 +67,7 @@ struct timeline *timeline_load(const char *path, struct error *err)
 
 	AUTO_FREE char *warning = reader_warning(reader);
 
-	timeline->damage = warning ? own_text(timeline, warning) : NULL;
+	timeline->damage = warning ? intern_printable(&timeline->texts, warning) : NULL;
 	return TAKE(timeline);
 }
 

@@ -84,6 +84,14 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 	[RECORD_PLACE] = { CHUNK_DEFINITIONS, {
 		FIELD(place.frame), FIELD(place.depth), FIELD(place.name), FIELD(place.file),
 		FIELD(place.line) } },
+	[RECORD_FACT] = { CHUNK_DEFINITIONS, { FIELD(fact.name), FIELD(fact.value) } },
+	[RECORD_WORK] = { CHUNK_EVENTS, {
+		FIELD(work.units), FIELD(work.counted_ns), FIELD(work.input_bytes),
+		FIELD(work.replies), FIELD(work.reply_ns), FIELD(work.reply_bytes),
+		FIELD(work.cycles), FIELD(work.instructions) } },
+	[RECORD_PROBE] = { CHUNK_EVENTS, {
+		FIELD(probe.version), FIELD(probe.kind), FIELD(probe.cpu), FIELD(probe.time_ps),
+		FIELD(probe.spread_permille), FIELD(probe.detail) } },
 };
 /* clang-format on */
 

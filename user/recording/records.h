@@ -32,6 +32,9 @@ enum record_type {
 	RECORD_SERIES = 20,
 	RECORD_READINGS = 21,
 	RECORD_PLACE = 22,
+	RECORD_FACT = 23,
+	RECORD_WORK = 24,
+	RECORD_PROBE = 25,
 	RECORD_TYPE_LIMIT,
 };
 
@@ -98,11 +101,21 @@ enum io_flags {
 
 /* How far a request in flight has come. */
 enum io_stage {
-
 	STAGE_QUEUED,
 	STAGE_AT_DEVICE,
 	STAGE_INHERITED, /* it was in flight before the recording, and nothing more is known */
 	STAGE_COUNT,
+};
+
+enum probe_kind {
+	PROBE_INTEGER,
+	PROBE_FLOATING,
+	PROBE_LATENCY,
+	PROBE_BANDWIDTH,
+	PROBE_SYSCALL,
+	PROBE_SYNC,
+	PROBE_READ,
+	PROBE_KIND_COUNT,
 };
 
 /* Latencies are counted in buckets, four for each doubling. */
@@ -292,6 +305,30 @@ struct record_readings {
 	struct number_list thousandths;
 };
 
+/* A later one of the same name says that it has changed. */
+struct record_fact {
+	const char *name;
+	const char *value; /* "" if it was not measured */
+};
+
+/* What the target did since the last such record. */
+struct record_work {
+	uint64_t units;      /* of the kind that the fact "work" names */
+	uint64_t counted_ns; /* the time that they took; 0 if they could not be counted */
+	uint64_t input_bytes;
+	uint64_t replies, reply_ns, reply_bytes;
+	uint64_t cycles, instructions; /* 0 if not measured */
+};
+
+struct record_probe {
+	uint64_t version;
+	uint64_t kind;
+	uint64_t cpu;
+	uint64_t time_ps; /* for each of the kind's units; 0 if it was not measured */
+	uint64_t spread_permille;
+	const char *detail; /* why it was not measured, or the folder of a disk's probe */
+};
+
 /* A record borrows its texts and lists. When it is written, a NULL text stands for "". */
 struct record {
 	enum record_type type;
@@ -319,6 +356,9 @@ struct record {
 		struct record_series series;
 		struct record_readings readings;
 		struct record_place place;
+		struct record_fact fact;
+		struct record_work work;
+		struct record_probe probe;
 	};
 };
 

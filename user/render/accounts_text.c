@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "render/units.h"
+#include "base/units.h"
 
 #define MAX_THREADS   12
 #define MAX_HOLDERS   4

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "render/accounts_text.h"
-#include "render/units.h"
 
 #define MAX_CAUSES    12
 #define MAX_IN_FLIGHT 8

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "render/probes.h"
 #include "render/render.h"
 #include "render/timeline.h"
 
@@ -14,6 +15,12 @@ const struct timeline_format timeline_formats[] = {
 	{ "csv", timeline_csv },
 	{ "json", timeline_json },
 	{ "svg", timeline_svg },
+	{},
+};
+
+const struct probe_format probe_formats[] = {
+	{ "text", probes_text },
+	{ "json", probes_json },
 	{},
 };
 

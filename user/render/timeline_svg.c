@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "render/timeline.h"
-#include "render/units.h"
 #include "render/xml.h"
 
 #define WIDTH        1000

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "render/timeline.h"
-#include "render/units.h"
 
 #define MAX_COLUMNS 48
 

@@ -218,6 +218,30 @@ struct function_info binary_function_at(const struct binary *binary, uint64_t ad
 				       range ? range->size_bytes : 0 };
 }
 
+static uint64_t offset_of(const struct binary *binary, uint64_t address)
+{
+	vec_each (segment, &binary->segments)
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return address - segment->p_vaddr + segment->p_offset;
+	return 0;
+}
+
+void binary_each_function(const struct binary *binary,
+			  void (*visit)(void *context, const char *symbol, uint64_t offset),
+			  void *context)
+{
+	vec_each (function, &binary->go.functions)
+		if (function->frame_sizes && offset_of(binary, function->start))
+			visit(context, function->name, offset_of(binary, function->start));
+	vec_each (symbol, &binary->symtab.symbols) {
+		const struct range *range = bounds_find(&binary->bounds, symbol->start);
+
+		if (range && range->start == symbol->start && offset_of(binary, symbol->start))
+			visit(context, symtab_text(&binary->symtab, symbol->name),
+			      offset_of(binary, symbol->start));
+	}
+}
+
 Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address)
 {
 	Dwarf_Frame *frame;

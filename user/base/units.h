@@ -9,6 +9,8 @@ struct quantity {
 };
 
 struct quantity duration_text(uint64_t ns);
+/* For a time that may be tiny, negative or unknown. */
+struct quantity seconds_text(double time_s);
 struct quantity bytes_text(double bytes);
 /* `unit` is that of a timeline's series. */
 struct quantity value_text(double value, const char *unit);

@@ -1,4 +1,4 @@
-#include "render/units.h"
+#include "base/units.h"
 
 #include <math.h>
 
@@ -23,6 +23,20 @@ static struct quantity scale(double value, double step, const char *const *prefi
 struct quantity duration_text(uint64_t ns)
 {
 	return scale((double)ns / 1000, 1000, (const char *[]){ " us", " ms", " s", NULL }, "");
+}
+
+struct quantity seconds_text(double time_s)
+{
+	if (isnan(time_s))
+		return (struct quantity){ "-" };
+
+	struct quantity size = scale(fabs(time_s) * 1e9, 1000,
+				     (const char *[]){ " ns", " us", " ms", " s", NULL }, ""),
+			text;
+
+	snprintf(text.text, sizeof(text.text), "%s%.38s", time_s < 0 ? "-" : "",
+		 time_s ? size.text : "0");
+	return text;
 }
 
 static struct quantity binary_text(double bytes, const char *suffix)

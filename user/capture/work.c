@@ -1,0 +1,203 @@
+#include "capture/work.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "capture/counters.h"
+#include "capture/notes.h"
+#include "capture/uprobes.h"
+#include "symbols/debug_file.h"
+
+/* At about 15 us each, this many calls take a third of a core. */
+#define MAX_CALLS_PER_S 20000
+
+struct work {
+	struct work_spec spec;
+	struct programs *programs;
+	struct scribe *scribe;
+	struct counter cycles, instructions;
+	struct wire_work totals; /* at the last reading */
+	uint64_t read_ns;
+
+	struct uprobes *uprobes;
+	pid_t file_viewer; /* through whose root the counter's file is sought, if it is not in ours
+			    */
+	uint64_t file_value, counted_ns;
+	bool has_counted, is_too_hot;
+};
+
+bool work_spec_parse(struct work_spec *spec, const char *text)
+{
+	const char *colon = strchr(text, ':');
+
+	*spec = (struct work_spec){ WORK_BYTES, text, colon ? colon + 1 : "" };
+	if (text_starts(text, "calls:"))
+		spec->kind = WORK_CALLS;
+	else if (text_starts(text, "file:"))
+		spec->kind = WORK_FILE;
+	return spec->kind == WORK_BYTES ? text_equal(text, "bytes") : *spec->subject != 0;
+}
+
+/* The first whole number in the file. A program that rewrites it leaves it empty for a moment. */
+static bool read_counter(const struct work *work, uint64_t *value)
+{
+	AUTO_CLOSE int fd = open_regular(NULL, work->spec.subject);
+	char text[256] = "";
+
+	if (fd < 0)
+		fd = process_open("", work->file_viewer, work->spec.subject, PROCESS_FILE);
+	if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0)
+		return false;
+
+	const char *digits = strpbrk(text, "0123456789");
+
+	errno = ENODATA;
+	if (digits)
+		*value = strtoull(digits, NULL, 10);
+	return digits;
+}
+
+static int check_running_target(struct work *work, struct error *err)
+{
+	const char *subject = work->spec.subject;
+
+	if (work->spec.kind == WORK_FILE && !read_counter(work, &work->file_value) &&
+	    errno != ENODATA)
+		return fail(
+			err, errno,
+			"--work cannot read %s: %m. Name a regular file in which the program keeps a count",
+			subject);
+	if (work->spec.kind == WORK_CALLS)
+		return uprobes_check(work->uprobes, err);
+	return 0;
+}
+
+struct work *work_open(const struct work_spec *spec, const struct target *target,
+		       struct programs *programs, struct error *err)
+{
+	CLEANUP(work_cleanup) struct work *work = alloc_zeroed(1, sizeof(*work));
+
+	*work = (struct work){
+		.spec = *spec,
+		.programs = programs,
+		.cycles = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
+		.instructions = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
+	};
+	if (spec->kind == WORK_CALLS)
+		work->uprobes = uprobes_new(spec->subject, programs_work_call(programs));
+	if (target->scope != SCOPE_PROCESSES)
+		return TAKE(work);
+	vec_each (tgid, &target->tgids)
+		work_visit(work, *tgid);
+	return check_running_target(work, err) ? NULL : TAKE(work);
+}
+
+void work_follow(struct work *work, pid_t tid)
+{
+	counter_follow(&work->cycles, tid);
+	counter_follow(&work->instructions, tid);
+}
+
+void work_visit(struct work *work, pid_t tgid)
+{
+	work->file_viewer = work->file_viewer ?: tgid;
+	if (work->uprobes)
+		uprobes_visit(work->uprobes, tgid);
+}
+
+void work_begin(struct work *work, struct scribe *scribe)
+{
+	work->scribe = scribe;
+	work->read_ns = work->counted_ns = scribe->start_ns;
+	work->totals = programs_work(work->programs);
+	counter_rise(&work->cycles);
+	counter_rise(&work->instructions);
+	if (work->spec.kind == WORK_FILE)
+		read_counter(work, &work->file_value);
+}
+
+static bool count_from_file(struct work *work, uint64_t *units)
+{
+	uint64_t before = work->file_value;
+
+	if (!read_counter(work, &work->file_value))
+		return false;
+	/* A counter that has fallen has begun again. */
+	*units = work->file_value - (work->file_value >= before ? before : 0);
+	return true;
+}
+
+static bool count_calls(struct work *work, uint64_t calls, uint64_t span_ns)
+{
+	if (work->is_too_hot || !uprobes_count(work->uprobes))
+		return false;
+	if ((double)calls <= MAX_CALLS_PER_S * fmax(seconds(span_ns), 0.5))
+		return true;
+	work->is_too_hot = true;
+	uprobes_free(TAKE(work->uprobes));
+	note(work->scribe->writer,
+	     "%s is called over %d times a second, and counting that slows the target, so it was stopped. Give --work a function that is called once for each batch",
+	     work->spec.subject, MAX_CALLS_PER_S);
+	return false;
+}
+
+static bool count_units(struct work *work, const struct wire_work *totals, uint64_t span_ns,
+			uint64_t *units)
+{
+	if (work->spec.kind == WORK_FILE)
+		return count_from_file(work, units);
+	if (work->spec.kind == WORK_BYTES) {
+		*units = totals->input_bytes - work->totals.input_bytes;
+		return true;
+	}
+	*units = totals->calls - work->totals.calls;
+	return count_calls(work, *units, span_ns);
+}
+
+double work_put(struct work *work, uint64_t now_ns)
+{
+	struct wire_work totals = programs_work(work->programs);
+	struct record_work record = {
+		.input_bytes = totals.input_bytes - work->totals.input_bytes,
+		.replies = totals.replies - work->totals.replies,
+		.reply_ns = totals.reply_ns - work->totals.reply_ns,
+		.reply_bytes = totals.reply_bytes - work->totals.reply_bytes,
+		.cycles = counter_rise(&work->cycles),
+		.instructions = counter_rise(&work->instructions),
+	};
+
+	if (count_units(work, &totals, now_ns - work->read_ns, &record.units)) {
+		/* A file's count covers the readings that failed, and a function's does not. */
+		record.counted_ns =
+			now_ns - (work->spec.kind == WORK_FILE ? work->counted_ns : work->read_ns);
+		work->counted_ns = now_ns;
+		work->has_counted = true;
+	}
+	work->totals = totals;
+	work->read_ns = now_ns;
+	scribe_put(work->scribe, now_ns, &(struct record){ RECORD_WORK, .work = record });
+	return record.counted_ns ? (double)record.units / seconds(record.counted_ns) : NAN;
+}
+
+void work_finish(struct work *work)
+{
+	struct error err;
+
+	if (work->uprobes && uprobes_check(work->uprobes, &err))
+		note(work->scribe->writer, "no work was counted: %s", err.message);
+	if (work->spec.kind == WORK_FILE && !work->has_counted)
+		note(work->scribe->writer, "no work was counted: %s never held a number",
+		     work->spec.subject);
+}
+
+void work_free(struct work *work)
+{
+	if (!work)
+		return;
+	uprobes_free(work->uprobes);
+	counter_release(&work->cycles);
+	counter_release(&work->instructions);
+	free(work);
+}
