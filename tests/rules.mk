@@ -2,7 +2,7 @@
 
 TEST_FLAGS := $(C_FLAGS) -Itests
 SANITIZE   := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SUITES     := record tools languages machine
+SUITES     := record tools languages machine diagnosis
 SUPPORT    := $(wildcard tests/support/*.c)
 # The unit tests take the code that needs neither the kernel nor a command line.
 UNIT_SOURCES := $(wildcard tests/unit/*.c) tests/support/shell.c user/capture/spaces.c \
@@ -11,20 +11,24 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c) tests/support/shell.c user/capture/sp
 # Programs to profile are built as a distribution would build them, whatever CFLAGS says.
 PROGRAM_FLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -fomit-frame-pointer -fno-stack-clash-protection \
 	-pthread $(WARNINGS)
+PROGRAM_HEADERS := $(wildcard tests/programs/*.h)
 LIBRARY_SOURCES := $(wildcard tests/programs/lib*.c)
 PROGRAMS := $(patsubst %.c,build/%,$(filter-out $(LIBRARY_SOURCES),$(wildcard tests/programs/*.c))) \
 	$(LIBRARY_SOURCES:%.c=build/%.so) \
-	build/tests/programs/symbols-stripped
+	build/tests/programs/symbols-stripped build/tests/programs/consumer-unoptimised
 
-TEST_PATH := PATH="$(CURDIR)/build:$(CURDIR)/build/tests/programs:$(CURDIR)/.cache/bin:$$PATH"
+TEST_PATH := PATH="$(CURDIR)/build:$(CURDIR)/build/tests/programs:$(CURDIR)/scripts:$(CURDIR)/.cache/bin:$$PATH:/usr/sbin"
 # One at a time: the tests measure CPU time. ONLY='suite/name*' picks some.
 CRITERION := --jobs 1 $(if $(ONLY),--filter '$(ONLY)')
 
-build/tests/programs/%: tests/programs/%.c tests/programs/work.h
+build/tests/programs/%: tests/programs/%.c $(PROGRAM_HEADERS)
 	$(call step,CC  ) $(CC) $(PROGRAM_FLAGS) $< -o $@
 
-build/tests/programs/%.so: tests/programs/%.c tests/programs/work.h
+build/tests/programs/%.so: tests/programs/%.c $(PROGRAM_HEADERS)
 	$(call step,CC  ) $(CC) $(PROGRAM_FLAGS) -shared -fPIC $< -o $@
+
+build/tests/programs/%-unoptimised: tests/programs/%.c $(PROGRAM_HEADERS)
+	$(call step,CC  ) $(CC) $(PROGRAM_FLAGS) -O0 $< -o $@
 
 build/tests/programs/symbols: PROGRAM_FLAGS += -fno-toplevel-reorder -Wl,--export-dynamic-symbol=exported
 
@@ -44,9 +48,9 @@ objects_of = $(patsubst %.c,build/%.o,$(wildcard tests/$(1)/*.c user/base/*.c) $
 $(foreach suite,$(SUITES),$(eval build/tests/test-$(suite): $(call objects_of,$(suite))))
 
 $(SUITES:%=build/tests/test-%):
-	$(call step,LINK) $(CC) $^ -lcriterion -ljansson -lm -o $@
+	$(call step,LINK) $(CC) $^ -lcriterion -ljansson -liberty -lm -o $@
 
-.PHONY: test-programs unit test-record test-tools test-languages test-guests bench lint format
+.PHONY: test-programs unit test-record test-tools test-languages test-diagnosis test-guests bench lint format
 
 test-programs: build/ebprof $(PROGRAMS) $(SUITES:%=build/tests/test-%)
 
@@ -55,7 +59,7 @@ unit: build/tests/test-unit build/ebprof $(PROGRAMS)
 	$(TEST_PATH) SAMPLES="$(CURDIR)/tests/samples" $< $(CRITERION) 2>$<.log; status=$$?; \
 		cat $<.log >&2; test $$status = 0 && ! grep -q Sanitizer $<.log
 
-test-record test-tools test-languages: test-programs
+test-record test-tools test-languages test-diagnosis: test-programs
 	$(TEST_PATH) SOURCES="$(CURDIR)/tests/programs/sources" PYTHONS="$(CURDIR)/.cache" build/tests/$@ $(CRITERION)
 
 # Each guest keeps one core busy. Its output is shown when it ends.

@@ -60,7 +60,8 @@ double amount_of(json_t *report, const char *function, const char *key)
 
 double percent_of(json_t *report, const char *function, const char *key)
 {
-	return 100 * amount_of(report, function, key) / number_at(report, "total");
+	/* Divided first, so that the whole is exactly 100. */
+	return 100 * (amount_of(report, function, key) / number_at(report, "total"));
 }
 
 /* The lines whose stacks match, or with `wanted` false those that do not. */

@@ -1,8 +1,7 @@
 #include "base/intern.h"
 
-#include "base/text.h"
-
 #include "base/random.h"
+#include "base/text.h"
 
 static uint64_t hash_bytes(const char *bytes, size_t size)
 {
@@ -17,18 +16,31 @@ static uint64_t hash_bytes(const char *bytes, size_t size)
 	return hash;
 }
 
-uint32_t intern_add(struct intern *set, const void *bytes, size_t size, bool *added)
+/* Members with equal hashes take consecutive keys. Leaves in *key the one found, or the first free.
+ */
+static uint32_t search(const struct intern *set, const void *bytes, size_t size, uint64_t *key)
 {
-	uint64_t key = hash_bytes(bytes, size);
 	uint32_t id;
 
-	/* Members with equal hashes take consecutive keys. */
-	for (; (id = map_get(&set->ids, key)); key++) {
+	for (*key = hash_bytes(bytes, size); (id = map_get(&set->ids, *key)); ++*key) {
 		const struct intern_member *member = &set->members.items[id - 1];
 
 		if (member->size == size && memcmp(member->bytes, bytes, size) == 0)
 			break;
 	}
+	return id;
+}
+
+uint32_t intern_find(const struct intern *set, const void *bytes, size_t size)
+{
+	return search(set, bytes, size, &(uint64_t){ 0 });
+}
+
+uint32_t intern_add(struct intern *set, const void *bytes, size_t size, bool *added)
+{
+	uint64_t key;
+	uint32_t id = search(set, bytes, size, &key);
+
 	if (added)
 		*added = !id;
 	if (id)

@@ -8,6 +8,12 @@
 #include "base/map.h"
 #include "base/vec.h"
 
+/* Texts that belong to something else, often a set. */
+struct text_list {
+	const char **items;
+	size_t count, capacity;
+};
+
 struct intern_member {
 	void *bytes;
 	size_t size;
@@ -20,6 +26,8 @@ struct intern {
 
 /* Returns the member's ID. If `added` is not NULL, it tells whether the member is new. */
 uint32_t intern_add(struct intern *set, const void *bytes, size_t size, bool *added);
+/* Returns 0 if it is no member. */
+uint32_t intern_find(const struct intern *set, const void *bytes, size_t size);
 /* Returns the set's copy of the text: equal texts give equal pointers. */
 const char *intern_text(struct intern *set, const char *text);
 /* The same, once the text has been made printable. */

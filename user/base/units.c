@@ -1,5 +1,6 @@
 #include "base/units.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -56,8 +57,25 @@ struct quantity value_text(double value, const char *unit)
 		return (struct quantity){ "-" };
 	if (text_starts(unit, "bytes"))
 		return binary_text(value, unit + strlen("bytes"));
+	if (text_equal(unit, "s"))
+		return seconds_text(value);
+	if (text_equal(unit, "share"))
+		return scale(100 * value, 1000, (const char *[]){ "", NULL }, "%");
 	if (text_equal(unit, "ms"))
 		return duration_text((uint64_t)MIN(value * 1e6, 0x1p63));
-	return scale(value, 1000, (const char *[]){ "", "k", "M", NULL },
-		     text_equal(unit, "threads") ? "" : unit);
+	return scale(value, 1000, (const char *[]){ "", "k", "M", "G", NULL },
+		     islower((unsigned char)*unit) ? "" : unit);
+}
+
+struct quantity ratio_text(double ratio)
+{
+	if (isnan(ratio))
+		return (struct quantity){ "-" };
+	if (ratio >= 1000)
+		return (struct quantity){ ">999x" };
+
+	struct quantity text;
+
+	snprintf(text.text, sizeof(text.text), "%.*fx", ratio < 9.995 ? 2 : ratio < 99.95, ratio);
+	return text;
 }

@@ -12,5 +12,7 @@ struct quantity duration_text(uint64_t ns);
 /* For a time that may be tiny, negative or unknown. */
 struct quantity seconds_text(double time_s);
 struct quantity bytes_text(double bytes);
-/* `unit` is that of a timeline's series. */
+/* `unit` is that of a timeline's series or a metric. One that is a plain word is left out. */
 struct quantity value_text(double value, const char *unit);
+/* "1.62x", or "-" if it is unknown. */
+struct quantity ratio_text(double ratio);

@@ -286,7 +286,7 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 	uint64_t now_ns = monotonic_ns();
 
 	if (target_is_gone(recorder->target))
-		return "the target exited";
+		return END_OF_TARGET;
 	if (now_ns >= deadline_ns)
 		return "the time was up";
 	if (now_ns >= recorder->next_catch_ns) {
@@ -302,7 +302,7 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 	tick(recorder, now_ns);
 	/* With a duration the user may be waiting for the next job to enter the cgroup. */
 	if (!duration_ns && target_has_emptied(recorder->target))
-		return "the target exited";
+		return END_OF_TARGET;
 	return writer_check(recorder->writer, &ignored) ? "a write failed" : NULL;
 }
 

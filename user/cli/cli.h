@@ -25,6 +25,7 @@ void say(const char *format, ...) PRINTF_LIKE(1, 2);
 int say_error(const struct error *err);
 /* A line that the next message replaces. It appears only on a terminal. */
 void show_progress(const char *format, ...) PRINTF_LIKE(1, 2);
+void end_progress(void);
 
 /* options.c: each parser ends the program with EXIT_USAGE if the text is wrong. */
 

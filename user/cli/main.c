@@ -10,6 +10,8 @@ static const struct command_row {
 	{ "record", record_main, "Record a process, a command, a cgroup or the whole machine" },
 	{ "report", report_main, "Print the profile of a recording" },
 	{ "timeline", timeline_main, "Show the target, CPUs, disks, network and GPUs over time" },
+	{ "compare", compare_main, "Show what changed between two nodes or two builds" },
+	{ "diagnose", diagnose_main, "Name the slow node among many, and the cause" },
 	{ "probe", probe_main, "Measure this machine's CPUs, memory and disk" },
 };
 

@@ -9,7 +9,7 @@
 static bool verbose;
 static int progress_width; /* of the progress line that is showing */
 
-static void clear_progress(void)
+void end_progress(void)
 {
 	if (progress_width)
 		fprintf(stderr, "\r%*s\r", progress_width, "");
@@ -31,7 +31,7 @@ void say(const char *format, ...)
 	va_start(args, format);
 	AUTO_FREE char *text = format_printable(format, args);
 	va_end(args);
-	clear_progress();
+	end_progress();
 	fprintf(stderr, "ebprof: %s\n", text);
 }
 

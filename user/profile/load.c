@@ -32,6 +32,7 @@ static void survey(struct overview *overview, struct builder *builder, const str
 {
 	overview->end_ns = MAX(overview->end_ns, record->time_ns);
 	overview->is_traced |= record->type == RECORD_STATES;
+	vitals_add(&overview->source.vitals, record);
 	if (record->type == RECORD_START) {
 		overview->source.node = builder_text(builder, record->start.node);
 		overview->source.target = builder_text(builder, record->start.target);
@@ -87,6 +88,7 @@ static int load_file(struct ledger *ledger, const char *path, struct selection_c
 		weights_add(weights, &record);
 		ledger_add(ledger, catalog, &record);
 	}
+	add_overview(builder, &overview);
 	if (builder->options->view != VIEW_CPU && !overview.is_traced)
 		return fail(
 			err, ENODATA,
@@ -95,7 +97,6 @@ static int load_file(struct ledger *ledger, const char *path, struct selection_c
 	if (builder->options->complete)
 		builder->options->complete(builder->options->context, catalog);
 	weights_finish(weights);
-	add_overview(builder, &overview);
 	selection_note(check, builder->options, catalog, overview.end_ns);
 
 	AUTO_FREE char *warning = reader_warning(reader);

@@ -6,6 +6,8 @@ void profile_free(struct profile *profile)
 		return;
 	vec_free(&profile->functions);
 	vec_free(&profile->nodes);
+	vec_each (source, &profile->sources)
+		vitals_release(&source->vitals);
 	vec_free(&profile->sources);
 	vec_free(&profile->notes);
 	vec_free(&profile->damage);

@@ -8,6 +8,7 @@
 #include "base/intern.h"
 #include "profile/accounts.h"
 #include "profile/view.h"
+#include "profile/vitals.h"
 
 enum function_kind {
 	FUNCTION_USER,
@@ -42,11 +43,7 @@ struct source {
 	const char *path, *node, *target;
 	uint64_t rate_hz;
 	uint64_t duration_ns; /* of the part that was selected */
-};
-
-struct text_list {
-	const char **items;
-	size_t count, capacity;
+	struct vitals vitals; /* of the whole */
 };
 
 struct profile {

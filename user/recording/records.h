@@ -144,6 +144,8 @@ struct record_progress {
 	uint64_t traces_lost;
 };
 
+#define END_OF_TARGET "the target exited"
+
 struct record_end {
 	const char *reason;
 };

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "render/analysis.h"
 #include "render/probes.h"
 #include "render/render.h"
 #include "render/timeline.h"
@@ -15,6 +16,18 @@ const struct timeline_format timeline_formats[] = {
 	{ "csv", timeline_csv },
 	{ "json", timeline_json },
 	{ "svg", timeline_svg },
+	{},
+};
+
+const struct diagnosis_format diagnosis_formats[] = {
+	{ "text", diagnosis_text },
+	{ "json", diagnosis_json },
+	{},
+};
+
+const struct comparison_format comparison_formats[] = {
+	{ "text", comparison_text },
+	{ "json", comparison_json },
 	{},
 };
 

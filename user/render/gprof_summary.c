@@ -6,6 +6,7 @@
 #include "render/accounts_text.h"
 #include "render/gprof.h"
 #include "render/remarks.h"
+#include "render/vitals.h"
 
 static void print_sources(FILE *out, const struct profile *profile)
 {
@@ -28,6 +29,7 @@ void gprof_print_summary(const struct gprof *gprof)
 	print_sources(out, profile);
 	fprintf(out, "Samples: %" PRIu64 " kept, %" PRIu64 " lost, %" PRIu64 " truncated\n",
 		profile->samples_kept, profile->samples_lost, profile->samples_truncated);
+	print_work(out, profile);
 	remark_on_profile(&remarks, profile);
 	vec_each (remark, &remarks)
 		fprintf(out, "%s\n", *remark);

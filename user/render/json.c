@@ -3,6 +3,7 @@
 #include "render/accounts_json.h"
 #include "render/remarks.h"
 #include "render/render.h"
+#include "render/vitals.h"
 
 static json_t *amount_json(const struct profile *profile, uint64_t weight)
 {
@@ -31,12 +32,15 @@ static json_t *recordings_json(const struct profile *profile)
 {
 	json_t *list = json_array();
 
-	vec_each (source, &profile->sources)
-		json_array_append_new(list,
-				      json_pack("{ss ss ss so sf}", "file", source->path, "node",
-						source->node, "target", source->target, "rate_hz",
-						count_json(source->rate_hz), "duration_s",
-						seconds(source->duration_ns)));
+	vec_each (source, &profile->sources) {
+		json_t *recording =
+			json_pack("{ss ss ss so sf}", "file", source->path, "node", source->node,
+				  "target", source->target, "rate_hz", count_json(source->rate_hz),
+				  "duration_s", seconds(source->duration_ns));
+
+		add_vitals_json(recording, &source->vitals);
+		json_array_append_new(list, recording);
+	}
 	return list;
 }
 

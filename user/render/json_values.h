@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "base/util.h"
+#include "base/intern.h"
 
 static inline json_t *count_json(uint64_t count)
 {
@@ -20,6 +20,15 @@ static inline json_t *count_or_null(uint64_t count)
 static inline json_t *real_or_null(double value)
 {
 	return isfinite(value) ? json_real(value) : json_null();
+}
+
+static inline json_t *texts_json(const struct text_list *texts)
+{
+	json_t *list = json_array();
+
+	vec_each (text, texts)
+		json_array_append_new(list, json_string(*text));
+	return list;
 }
 
 static inline void print_json(FILE *out, const json_t *json)

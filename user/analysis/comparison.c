@@ -1,0 +1,215 @@
+#include "analysis/comparison.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "analysis/facts.h"
+#include "base/statistics.h"
+#include "base/text.h"
+
+static const struct summary *summary_of(const struct comparison *comparison, enum side side)
+{
+	return comparison->sides[side].summary;
+}
+
+/* Why the two counts of work cannot be used, or NULL. A user who insists is doubted less. */
+static const char *work_doubt(struct comparison *comparison, bool insists)
+{
+	const struct vitals *before = &summary_of(comparison, BEFORE)->vitals,
+			    *after = &summary_of(comparison, AFTER)->vitals;
+
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		const struct summary *summary = summary_of(comparison, side);
+		const char *doubt = vitals_work_doubt(&summary->vitals);
+
+		if (doubt && !(insists && summary->vitals.work.units))
+			return intern_printf(&comparison->texts, "in %s, %s", summary->path, doubt);
+	}
+	return text_equal(vitals_fact(before, "work"), vitals_fact(after, "work"))
+		       ? NULL
+		       : "the two were recorded with different --work";
+}
+
+static int choose_basis(struct comparison *comparison, enum basis *basis, struct error *err)
+{
+	const char *doubt = work_doubt(comparison, *basis == BASIS_WORK);
+	bool are_whole = summary_of(comparison, BEFORE)->ran_to_end &&
+			 summary_of(comparison, AFTER)->ran_to_end;
+
+	if (*basis == BASIS_WORK && doubt)
+		return fail(
+			err, ENODATA,
+			"cannot compare for each unit of work: %s. Use --per second or --per run",
+			doubt);
+	if (*basis == BASIS_BEST && doubt)
+		vec_push(
+			&comparison->notes,
+			intern_printf(
+				&comparison->texts,
+				"Work was not measured: %s. To count it, record with --work calls:FUNCTION or --work file:PATH.",
+				doubt));
+	if (*basis == BASIS_BEST)
+		*basis = !doubt ? BASIS_WORK : are_whole ? BASIS_RUN : BASIS_SECOND;
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		const struct summary *summary = summary_of(comparison, side);
+
+		comparison->rate[side] = *basis == BASIS_WORK  ? vitals_work_rate(&summary->vitals)
+					 : *basis == BASIS_RUN ? 1 / summary->duration_s
+							       : 1;
+		comparison->unit = *basis == BASIS_WORK  ? vitals_unit(&summary->vitals).name
+				   : *basis == BASIS_RUN ? "run"
+							 : "second";
+		comparison->sides[side].measures =
+			metrics_measure(summary, comparison->rate[side], *basis == BASIS_WORK);
+	}
+	return 0;
+}
+
+static double cost_of(const struct comparison *comparison, enum side side, double time_s)
+{
+	return time_s / summary_of(comparison, side)->duration_s / comparison->rate[side];
+}
+
+static void compare_states(struct comparison *comparison, bool per_unit)
+{
+	for (enum state state = STATE_CPU; state < STATE_COUNT; state++) {
+		struct change change = { .name = state_names[state] };
+
+		for (enum side side = BEFORE; side < SIDES; side++) {
+			const struct summary *summary = summary_of(comparison, side);
+
+			change.cost[side] = cost_of(comparison, side, summary->state_s[state]);
+			change.margin = hypot(change.margin,
+					      Z_95 * summary_error(summary, 1U << state, per_unit) /
+						      comparison->rate[side]);
+		}
+		vec_push(&comparison->states, change);
+	}
+}
+
+static double cpu_error(const struct comparison *comparison, enum side side)
+{
+	const struct measures *measures = &comparison->sides[side].measures;
+
+	return measures->values[METRIC_CPU]
+		       ? measures->errors[METRIC_CPU] / measures->values[METRIC_CPU]
+		       : 0;
+}
+
+static int by_falling_change(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+
+	return COMPARE(fabs(change_size(b)), fabs(change_size(a))) ?: strcmp(a->name, b->name);
+}
+
+/* A part's share of the samples is binomial, and one that had none might have had one. */
+static double part_error(const struct comparison *comparison, enum side side, double cost)
+{
+	double whole = comparison->sides[side].measures.values[METRIC_CPU];
+	double samples = fmax(summary_of(comparison, side)->samples, 1),
+	       share = whole ? fmin(cost / whole, 1) : 0;
+
+	return hypot(whole * sqrt(fmax(share * (1 - share), 1 / samples) / samples),
+		     cost * cpu_error(comparison, side));
+}
+
+static struct change_list compare_parts(const struct comparison *comparison, bool are_functions)
+{
+	CLEANUP(intern_free) struct intern keys = {};
+	struct change_list changes = {};
+
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		const struct summary *summary = summary_of(comparison, side);
+
+		vec_each (part, are_functions ? &summary->functions : &summary->modules) {
+			struct change *change = intern_row(&keys, &changes, (uintptr_t)part->name,
+							   (uintptr_t)part->family);
+
+			change->name = part->name ?: part->module;
+			change->module = are_functions ? part->module : NULL;
+			change->cost[side] = cost_of(comparison, side, part->cpu_s);
+		}
+	}
+	vec_each (change, &changes)
+		change->margin = Z_95 * hypot(part_error(comparison, BEFORE, change->cost[BEFORE]),
+					      part_error(comparison, AFTER, change->cost[AFTER]));
+	vec_sort(&changes, by_falling_change);
+	return changes;
+}
+
+static void add_fact(struct comparison *comparison, const char *name, const char *before,
+		     const char *after)
+{
+	if (!facts_differ(name, before, after))
+		return;
+
+	struct fact_pair brief = facts_abridged(&comparison->texts, before, after);
+
+	vec_push(&comparison->facts, { name, { before, after }, { brief.first, brief.second } });
+}
+
+static void compare_facts(struct comparison *comparison)
+{
+	const struct summary *before = summary_of(comparison, BEFORE),
+			     *after = summary_of(comparison, AFTER);
+
+	vec_each (fact, &before->vitals.facts)
+		add_fact(comparison, fact->name, fact->value,
+			 vitals_fact(&after->vitals, fact->name));
+	vec_each (old, &before->modules)
+		vec_each (new, &after->modules)
+			if (old->family == new->family &&
+			    !text_equal(old->build, vitals_fact(&before->vitals, "kernel.release")))
+				add_fact(comparison,
+					 intern_printf(&comparison->texts, "build.%s", new->module),
+					 old->build, new->build);
+}
+
+struct comparison *comparison_new(const char *const paths[SIDES], enum basis basis,
+				  struct error *err)
+{
+	CLEANUP(comparison_cleanup)
+	struct comparison *comparison = alloc_zeroed(1, sizeof(*comparison));
+
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		const struct summary *summary =
+			summary_load(paths[side], SIZE_MAX, &comparison->texts, err);
+
+		if (!summary)
+			return NULL;
+		comparison->sides[side].summary = summary;
+		if (summary->damage)
+			vec_push(&comparison->notes, summary->damage);
+	}
+	if (choose_basis(comparison, &basis, err))
+		return NULL;
+	compare_states(comparison, basis == BASIS_WORK);
+	comparison->modules = compare_parts(comparison, false);
+	comparison->functions = compare_parts(comparison, true);
+	compare_facts(comparison);
+
+	const struct change *cpu = &comparison->states.items[STATE_CPU];
+	double reach =
+		exp(Z_95 * hypot(cpu_error(comparison, BEFORE), cpu_error(comparison, AFTER)));
+
+	comparison->cpu_ratio = cpu->cost[BEFORE] ? cpu->cost[AFTER] / cpu->cost[BEFORE] : NAN;
+	comparison->cpu_low = comparison->cpu_ratio / reach;
+	comparison->cpu_high = comparison->cpu_ratio * reach;
+	return TAKE(comparison);
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	if (!comparison)
+		return;
+	for (enum side side = BEFORE; side < SIDES; side++)
+		summary_free((struct summary *)summary_of(comparison, side));
+	vec_free(&comparison->states);
+	vec_free(&comparison->modules);
+	vec_free(&comparison->functions);
+	vec_free(&comparison->facts);
+	vec_free(&comparison->notes);
+	intern_free(&comparison->texts);
+	free(comparison);
+}

@@ -1,0 +1,58 @@
+/* What changed between two recordings, in cost for each unit of work. */
+#pragma once
+
+#include "analysis/peers.h"
+
+enum basis {
+	BASIS_BEST,
+	BASIS_WORK,
+	BASIS_SECOND,
+	BASIS_RUN,
+};
+
+enum side {
+	BEFORE,
+	AFTER,
+	SIDES,
+};
+
+/* Seconds for each unit; NAN where they were not measured. */
+struct change {
+	const char *name;
+	const char *module; /* of a function */
+	double cost[SIDES];
+	double margin; /* the difference is within this much, 19 times in 20 */
+};
+
+struct change_list {
+	struct change *items;
+	size_t count, capacity;
+};
+
+struct fact_change {
+	const char *name;
+	const char *value[SIDES];
+	const char *brief[SIDES]; /* only the part that differs */
+};
+
+/* All texts are printable, and belong to it. */
+struct comparison {
+	struct peer sides[SIDES];
+	const char *unit;   /* "MB", "call", "item", "second" or "run" */
+	double rate[SIDES]; /* units a second */
+	double cpu_ratio, cpu_low, cpu_high;
+	struct change_list states, modules, functions; /* the last two by falling size of change */
+	VEC(struct fact_change) facts;
+	struct text_list notes;
+	struct intern texts;
+};
+
+struct comparison *comparison_new(const char *const paths[SIDES], enum basis basis,
+				  struct error *err);
+void comparison_free(struct comparison *comparison);
+DEFINE_CLEANUP(comparison)
+
+static inline double change_size(const struct change *change)
+{
+	return change->cost[AFTER] - change->cost[BEFORE];
+}

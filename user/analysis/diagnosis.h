@@ -1,0 +1,105 @@
+/* Which of some nodes stand out from the rest, and why. */
+#pragma once
+
+#include "analysis/peers.h"
+
+/* In the order in which their rules run: a later one sees what the earlier have found. */
+enum verdict {
+	VERDICT_CPU_STOLEN,
+	VERDICT_INTERRUPT_LOAD,
+	VERDICT_CPU_SLOW,
+	VERDICT_MORE_LOAD,
+	VERDICT_CPU_CONTENDED,
+	VERDICT_CPU_THROTTLED,
+	VERDICT_MEMORY_PRESSURE,
+	VERDICT_IO_THROTTLED,
+	VERDICT_DISK_SLOW,
+	VERDICT_MEMORY_SLOW,
+	VERDICT_SOFTWARE_DIFFERS,
+	VERDICT_WORK_DIFFERS,
+	VERDICT_UPSTREAM_SLOW,
+	VERDICT_LOCK_CONTENTION,
+	VERDICT_LESS_LOAD,
+	VERDICT_INCONCLUSIVE,
+	VERDICT_HEALTHY,
+	VERDICT_COUNT,
+};
+
+const char *verdict_name(enum verdict verdict);
+
+struct cause {
+	enum verdict verdict;
+	double size;      /* the seconds that it adds to a unit of work */
+	bool is_knock_on; /* another cause may account for it, so it comes after the others */
+	bool is_of_cpu;   /* the slowdown to quote is that of CPU time, not of all working time */
+	const char *summary, *next_step;
+};
+
+/* The values are NAN for what is not a number. */
+struct evidence {
+	const char *metric, *unit;
+	double value, peers;
+	const char *text;
+};
+
+struct ruling {
+	enum verdict verdict;
+	const char *text;
+};
+
+struct unknown {
+	const char *metric, *text;
+};
+
+struct judged_node {
+	struct peer peer;
+	const char *name; /* unique in the diagnosis */
+	size_t type;      /* of machine: an index into the diagnosis's */
+	bool is_idle;
+	bool has_fault; /* a cause other than its load */
+
+	size_t peer_count;
+	struct standing standings[METRIC_COUNT];
+	struct standing slowdown;
+	enum metric slowdown_metric;
+	VEC(struct cause) causes; /* largest first; none if it is healthy */
+	VEC(struct evidence) evidence;
+	VEC(struct ruling) ruled_out;
+	VEC(struct unknown) not_measured;
+};
+
+struct machine_type {
+	const char *name;
+	size_t count;
+	double cpu_cost; /* the median */
+};
+
+/* All texts are printable, and belong to it. */
+struct diagnosis {
+	VEC(struct judged_node) nodes;
+	VEC(struct machine_type) types;
+	struct text_list skipped; /* why each file that could not be read was not */
+	struct text_list notes;
+	bool is_per_unit; /* otherwise work was not measured, and costs are for each second */
+	const char *unit; /* "MB", "call", "item" or "second" */
+	const char *work; /* as --work had it */
+	struct standing typical[METRIC_COUNT]; /* of the nodes without a fault; only `peers` and the
+						  range mean anything */
+	struct intern texts;
+};
+
+struct diagnosis *diagnosis_new(void);
+
+/* Keeps only a summary of the recording. One that cannot be read is listed as skipped. */
+void diagnosis_add(struct diagnosis *diagnosis, const char *path);
+
+/* Judges every node. Fails if fewer than two could be read. */
+int diagnosis_finish(struct diagnosis *diagnosis, struct error *err);
+
+void diagnosis_free(struct diagnosis *diagnosis);
+DEFINE_CLEANUP(diagnosis)
+
+static inline enum verdict node_verdict(const struct judged_node *node)
+{
+	return node->causes.count ? node->causes.items[0].verdict : VERDICT_HEALTHY;
+}

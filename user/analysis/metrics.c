@@ -1,0 +1,165 @@
+#include "analysis/metrics.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+
+#define IN(state) (1U << (state))
+#define AT_WORK                                                                                    \
+	(IN(STATE_CPU) | IN(STATE_RUNQUEUE) | IN(STATE_THROTTLED) | IN(STATE_DISK) |               \
+	 IN(STATE_MEMORY) | IN(BATCH_REPLIES))
+
+/* clang-format off */
+const struct metric_meaning metric_meanings[METRIC_COUNT] = {
+	[METRIC_WORKING]      = { "working_time", "in all", "s", 1.25, 0, AT_WORK },
+	[METRIC_CPU]          = { "cpu_time", "on CPU", "s", 1.25, 0, IN(STATE_CPU) },
+	[METRIC_RUNQUEUE]     = { "runqueue_time", "run queue", "s", 1.3, 0, IN(STATE_RUNQUEUE) },
+	[METRIC_THROTTLED]    = { "throttled_time", "throttled", "s", 1.25, 0, IN(STATE_THROTTLED) },
+	[METRIC_DISK]         = { "disk_time", "disk", "s", 1.3, 0, IN(STATE_DISK) },
+	[METRIC_MEMORY]       = { "memory_time", "memory stalls", "s", 1.25, 0, IN(STATE_MEMORY) },
+	[METRIC_CONTENTION]   = { "lock_time", "taking locks", "s", 1.3, 0, 0 },
+	[METRIC_REPLIES]      = { "reply_time", "awaiting replies", "s", 1.3, 0, IN(BATCH_REPLIES) },
+	[METRIC_NEIGHBOURS]   = { "neighbour_time", "behind neighbours", "s", 1.3, 0, IN(STATE_RUNQUEUE) },
+	[METRIC_LIMITED]      = { "io_limit_time", "held by an I/O limit", "s", 1.15, 0, 0 },
+	[METRIC_REQUESTS]     = { "disk_requests", "disk requests", "requests", 1.5, 0, 0 },
+	[METRIC_DISK_BYTES]   = { "disk_bytes", "disk traffic", "bytes", 1.5, 0, 0 },
+	[METRIC_INSTRUCTIONS] = { "instructions", "instructions", "instructions", 1.2, 0, 0 },
+
+	[METRIC_LOAD]            = { "work_rate", "work a second", "/s", 1.25, 0, 0 },
+	[METRIC_WORKING_THREADS] = { "working_threads", "threads at work", "threads", 1.15, 0, 0 },
+	[METRIC_LOCKED_THREADS]  = { "locked_threads", "threads in locks", "threads", 1.25, 0.5, 0 },
+	[METRIC_UNFED_THREADS]   = { "idle_threads", "threads waiting for input", "threads", 1.25, 0.1, 0 },
+	[METRIC_REPLY_TIME]      = { "reply_latency", "wait for a reply", "s", 1.3, 20e-6, 0 },
+	[METRIC_REPLY_SIZE]      = { "reply_size", "size of a reply", "bytes", 1.25, 0, 0 },
+	[METRIC_STEAL]           = { "steal", "steal", "share", 1.15, 0.6, 0 },
+	[METRIC_IRQ]             = { "interrupt_time", "time in interrupts", "share", 1.2, 0.6, 0 },
+	[METRIC_INTERRUPTS]      = { "interrupts", "interrupts", "/s", 1.6, 2000, 0 },
+	[METRIC_OTHERS_CPU]      = { "other_cpu", "CPU of other processes", "cores", 1.4, 1, 0 },
+	[METRIC_REFAULTS]        = { "refaults", "pages read again", "/s", 2, 20, 0 },
+	[METRIC_DEVICE]          = { "device_latency", "device time of a request", "s", 1.5, 50e-6, 0 },
+	[METRIC_CLOCK]           = { "clock", "clock", "Hz", 1.15, 0, 0 },
+	[METRIC_CYCLES_EACH]     = { "cycles_per_instruction", "cycles for each instruction", "cycles", 1.2, 0, 0 },
+	[METRIC_SLOWEST_CORE]    = { "probe_slowest_core", "integer probe, slowest core", "s", 1.25, 0, 0 },
+
+	[METRIC_OF_PROBE(PROBE_INTEGER)]   = { "probe_integer", "integer probe", "s", 1.2, 0, 0 },
+	[METRIC_OF_PROBE(PROBE_FLOATING)]  = { "probe_floating", "floating-point probe", "s", 1.2, 0, 0 },
+	[METRIC_OF_PROBE(PROBE_LATENCY)]   = { "probe_memory_latency", "memory latency probe", "s", 1.35, 0, 0 },
+	[METRIC_OF_PROBE(PROBE_BANDWIDTH)] = { "probe_memory_bandwidth", "memory bandwidth probe", "s", 1.5, 0, 0 },
+	[METRIC_OF_PROBE(PROBE_SYSCALL)]   = { "probe_system_call", "system call probe", "s", 1.3, 0, 0 },
+	[METRIC_OF_PROBE(PROBE_SYNC)]      = { "probe_disk_sync", "disk sync probe", "s", 1.5, 100e-6, 0 },
+	[METRIC_OF_PROBE(PROBE_READ)]      = { "probe_disk_read", "disk read probe", "s", 1.5, 50e-6, 0 },
+};
+/* clang-format on */
+
+static double ratio_or_nan(double part, double whole)
+{
+	return whole > 0 ? part / whole : NAN;
+}
+
+static void measure_costs(struct measures *measures, const struct summary *summary, double rate,
+			  bool per_unit)
+{
+	const double *state_s = summary->state_s;
+	double *values = measures->values;
+
+	values[METRIC_CPU] = state_s[STATE_CPU];
+	values[METRIC_RUNQUEUE] = state_s[STATE_RUNQUEUE];
+	values[METRIC_THROTTLED] = state_s[STATE_THROTTLED];
+	values[METRIC_DISK] = state_s[STATE_DISK];
+	values[METRIC_MEMORY] = state_s[STATE_MEMORY];
+	values[METRIC_CONTENTION] = summary->contention_s;
+	values[METRIC_REPLIES] = summary->reply_s;
+	values[METRIC_NEIGHBOURS] = summary->neighbours_s;
+	values[METRIC_LIMITED] = summary->disk.limited_s;
+	values[METRIC_REQUESTS] = summary->disk.requests;
+	values[METRIC_DISK_BYTES] = summary->disk.bytes;
+	values[METRIC_INSTRUCTIONS] = (double)summary->vitals.work.instructions ?: NAN;
+	for (enum metric metric = METRIC_CPU; metric <= METRIC_REPLIES; metric++)
+		values[METRIC_WORKING] +=
+			metric == METRIC_REPLIES ? fmax(values[metric], 0) : values[metric];
+	values[METRIC_WORKING_THREADS] =
+		fmax(values[METRIC_WORKING], values[METRIC_CPU]) / summary->duration_s;
+	for (enum metric metric = 0; metric_is_per_unit(metric); metric++) {
+		values[metric] /= summary->duration_s * rate;
+		if (metric_meanings[metric].states)
+			measures->errors[metric] =
+				summary_error(summary, metric_meanings[metric].states, per_unit) /
+				rate;
+	}
+	values[METRIC_LOAD] = per_unit ? rate : NAN;
+	measures->errors[METRIC_LOAD] = rate * summary_rate_error(summary);
+}
+
+static void measure_target(double *values, const struct summary *summary)
+{
+	const struct record_work *work = &summary->vitals.work;
+	const double *state_s = summary->state_s;
+
+	values[METRIC_LOCKED_THREADS] = state_s[STATE_LOCK] / summary->duration_s;
+	values[METRIC_UNFED_THREADS] = (state_s[STATE_NETWORK] + state_s[STATE_POLL] +
+					state_s[STATE_SLEEP] + state_s[STATE_OTHER]) /
+				       summary->duration_s;
+	values[METRIC_REPLY_TIME] = ratio_or_nan(seconds(work->reply_ns), (double)work->replies);
+	values[METRIC_REPLY_SIZE] = ratio_or_nan((double)work->reply_bytes, (double)work->replies);
+	values[METRIC_DEVICE] = summary->disk.request_s;
+	values[METRIC_CLOCK] = ratio_or_nan((double)work->cycles ?: NAN, state_s[STATE_CPU]);
+	values[METRIC_CYCLES_EACH] =
+		ratio_or_nan((double)work->cycles ?: NAN, (double)work->instructions);
+}
+
+static void measure_machine(double *values, const struct summary *summary)
+{
+	const double *gauges = summary->gauges;
+	double cores = fmax(strtod(vitals_fact(&summary->vitals, "cpu.count"), NULL), 1);
+	double busy = gauges[GAUGE_USER] + gauges[GAUGE_SYSTEM] + gauges[GAUGE_IRQ];
+	double interrupts =
+		gauges[GAUGE_INTERRUPTS] - cores * (double)summary->rate_hz; /* less our own */
+	double others = cores * busy / 100 - summary->state_s[STATE_CPU] / summary->duration_s;
+
+	values[METRIC_STEAL] = ratio_or_nan(gauges[GAUGE_STEAL], busy + gauges[GAUGE_STEAL]);
+	values[METRIC_IRQ] = ratio_or_nan(gauges[GAUGE_IRQ], busy);
+	values[METRIC_INTERRUPTS] = interrupts < 0 ? 0 : interrupts;
+	values[METRIC_OTHERS_CPU] = others < 0 ? 0 : others;
+	values[METRIC_REFAULTS] = gauges[GAUGE_REFAULTS];
+}
+
+static int by_time(const void *a, const void *b)
+{
+	return COMPARE(((const struct record_probe *)a)->time_ps,
+		       ((const struct record_probe *)b)->time_ps);
+}
+
+static void take_probe(struct measures *measures, enum metric metric,
+		       const struct record_probe *probe)
+{
+	measures->values[metric] = probe ? (double)probe->time_ps * 1e-12 : NAN;
+	measures->errors[metric] = probe ? measures->values[metric] * probe_spread(probe) : 0;
+}
+
+static void measure_probes(struct measures *measures, const struct summary *summary,
+			   enum probe_kind kind)
+{
+	struct probe_list found = {};
+
+	vec_each (probe, &summary->vitals.probes)
+		if (probe->kind == kind && probe->time_ps)
+			vec_push(&found, *probe);
+	vec_sort(&found, by_time);
+	take_probe(measures, METRIC_OF_PROBE(kind),
+		   found.count ? &found.items[(found.count - 1) / 2] : NULL);
+	if (kind == PROBE_INTEGER)
+		take_probe(measures, METRIC_SLOWEST_CORE, found.count ? vec_last(&found) : NULL);
+	vec_free(&found);
+}
+
+struct measures metrics_measure(const struct summary *summary, double rate, bool per_unit)
+{
+	struct measures measures = {};
+
+	measure_costs(&measures, summary, rate, per_unit);
+	measure_target(measures.values, summary);
+	measure_machine(measures.values, summary);
+	for (enum probe_kind kind = 0; kind < PROBE_KIND_COUNT; kind++)
+		measure_probes(&measures, summary, kind);
+	return measures;
+}

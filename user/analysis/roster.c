@@ -1,0 +1,162 @@
+#include "analysis/roster.h"
+
+#include <math.h>
+
+#include "base/statistics.h"
+#include "base/text.h"
+
+/* Threads at work below which a node does nothing, whatever the others do. */
+#define IDLE_THREADS 0.002
+/* A node is also idle if it has less than these parts of a busy node's work and working time. */
+#define IDLE_LOAD    0.05
+#define IDLE_WORKING 0.2
+/* A node that does no work at all is taken to do this part of a busy one's, to keep its costs
+ * finite. */
+#define STALLED_LOAD 0.001
+
+/* Recordings that give one node's name are told apart by their files. */
+static void name_nodes(struct diagnosis *diagnosis)
+{
+	CLEANUP(map_free) struct map uses = {};
+
+	vec_each (node, &diagnosis->nodes) {
+		const struct summary *summary = node->peer.summary;
+
+		map_set(&uses, (uintptr_t)summary->node,
+			map_get(&uses, (uintptr_t)summary->node) + 1);
+	}
+	vec_each (node, &diagnosis->nodes) {
+		const struct summary *summary = node->peer.summary;
+		bool is_unique = *summary->node && map_get(&uses, (uintptr_t)summary->node) == 1;
+
+		node->name = is_unique ? summary->node : summary->path;
+	}
+}
+
+static void sort_types(struct diagnosis *diagnosis)
+{
+	CLEANUP(intern_free) struct intern keys = {};
+
+	vec_each (node, &diagnosis->nodes) {
+		const struct vitals *vitals = &node->peer.summary->vitals;
+		const char *name = !*vitals_fact(vitals, "cpu.model")
+					   ? "unknown"
+					   : intern_printf(&diagnosis->texts, "%s x %s (%s)",
+							   vitals_fact(vitals, "cpu.count"),
+							   vitals_fact(vitals, "cpu.model"),
+							   vitals_fact(vitals, "cpu.generation"));
+		struct machine_type *type = intern_row(&keys, &diagnosis->types, (uintptr_t)name);
+
+		type->name = name;
+		type->count++;
+		node->type = (size_t)(type - diagnosis->types.items);
+	}
+}
+
+/* One node's count may look wrong because of its very fault, so the fleet decides as a whole. */
+static void choose_unit(struct diagnosis *diagnosis)
+{
+	CLEANUP(map_free) struct map votes = {};
+	const char *doubt = "nothing was counted";
+	uint32_t most = 0, against = 0;
+
+	diagnosis->unit = "second";
+	vec_each (node, &diagnosis->nodes) {
+		const struct summary *summary = node->peer.summary;
+		const char *work =
+			intern_text(&diagnosis->texts, vitals_fact(&summary->vitals, "work"));
+		uint32_t count = map_get(&votes, (uintptr_t)work) + 1;
+
+		if (vitals_work_doubt(&summary->vitals)) {
+			doubt = vitals_work_doubt(&summary->vitals);
+			against += summary->state_s[STATE_CPU] > IDLE_THREADS * summary->duration_s;
+			continue;
+		}
+		map_set(&votes, (uintptr_t)work, count);
+		if (count > most) {
+			most = count;
+			diagnosis->work = work;
+			diagnosis->unit = vitals_unit(&summary->vitals).name;
+		}
+	}
+	diagnosis->is_per_unit = most && most >= against;
+	if (diagnosis->is_per_unit)
+		return;
+	diagnosis->unit = "second";
+	vec_push(
+		&diagnosis->notes,
+		intern_printf(
+			&diagnosis->texts,
+			"Work was not measured (%s), so costs are for each second, and more load looks like dearer work. Record with --work calls:FUNCTION or --work file:PATH.",
+			doubt));
+}
+
+static double rate_of(const struct diagnosis *diagnosis, const struct judged_node *node)
+{
+	const struct vitals *vitals = &node->peer.summary->vitals;
+
+	if (!diagnosis->is_per_unit)
+		return 1;
+	return text_equal(vitals_fact(vitals, "work"), diagnosis->work) ? vitals_work_rate(vitals)
+									: NAN;
+}
+
+/* The value that a quarter of the nodes with any exceed. */
+static double busy_value(const struct diagnosis *diagnosis, enum metric metric)
+{
+	AUTO_FREE double *values = alloc_zeroed(diagnosis->nodes.count, sizeof(double));
+	size_t count = 0;
+
+	vec_each (node, &diagnosis->nodes)
+		if (node->peer.measures.values[metric] > 0)
+			values[count++] = node->peer.measures.values[metric];
+	sort_numbers(values, count);
+	return quantile_of(values, count, 0.75);
+}
+
+static void measure_nodes(struct diagnosis *diagnosis)
+{
+	vec_each (node, &diagnosis->nodes)
+		node->peer.measures = metrics_measure(node->peer.summary, rate_of(diagnosis, node),
+						      diagnosis->is_per_unit);
+
+	double busy_load = busy_value(diagnosis, METRIC_LOAD),
+	       busy_working = busy_value(diagnosis, METRIC_WORKING_THREADS);
+
+	vec_each (node, &diagnosis->nodes) {
+		struct measures *measures = &node->peer.measures;
+		double load = measures->values[METRIC_LOAD],
+		       working = measures->values[METRIC_WORKING_THREADS];
+
+		node->is_idle = diagnosis->is_per_unit
+					? load < IDLE_LOAD * busy_load &&
+						  working < IDLE_WORKING * busy_working
+					: working < IDLE_THREADS;
+		if (load < STALLED_LOAD * busy_load) {
+			*measures =
+				metrics_measure(node->peer.summary, STALLED_LOAD * busy_load, true);
+			measures->values[METRIC_LOAD] = load;
+			memset(measures->errors, 0, (METRIC_LOAD + 1) * sizeof(double));
+		}
+	}
+}
+
+void roster_prepare(struct diagnosis *diagnosis)
+{
+	size_t busy = 0;
+
+	name_nodes(diagnosis);
+	sort_types(diagnosis);
+	choose_unit(diagnosis);
+	measure_nodes(diagnosis);
+	vec_each (node, &diagnosis->nodes)
+		busy += !node->is_idle;
+	if (!busy)
+		vec_push(
+			&diagnosis->notes,
+			"Every node was idle, so there is nothing to compare. Record while they have work.");
+	if (diagnosis->nodes.count == 2)
+		vec_push(
+			&diagnosis->notes,
+			"With only two nodes, normal variation between nodes is unknown; 6% is assumed. A third node would show it.");
+}

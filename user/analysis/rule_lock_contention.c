@@ -1,0 +1,56 @@
+/* Threads that have work wait longer for each other. Idle pools wait in locks too, and must not
+ * count. */
+#include "analysis/inquiry.h"
+
+/* A node with fewer threads than this waiting for input has a backlog. */
+#define MAX_UNFED_THREADS 0.25
+
+/* A lock made of conditions or semaphores looks like a pool, but a pool is idle only for want of
+ * input. */
+static bool is_stuck_with_backlog(const struct inquiry *inquiry)
+{
+	const struct standing *of = inquiry->of, *unfed = &of[METRIC_UNFED_THREADS];
+
+	return !inquiry->node->causes.count && !inquiry->node->is_idle && of[METRIC_LOAD].is_low &&
+	       of[METRIC_LOCKED_THREADS].is_high &&
+	       (unfed->is_low || (unfed->value < MAX_UNFED_THREADS && !unfed->is_high)) &&
+	       !is_dearer(inquiry, METRIC_WORKING);
+}
+
+void rule_lock_contention(struct inquiry *inquiry)
+{
+	const struct summary *summary = inquiry->summary;
+	bool is_seen = is_dearer(inquiry, METRIC_CONTENTION);
+	const struct culprit *site = is_seen ? &summary->contention_site : &summary->lock_site;
+
+	if (!inquiry->of[METRIC_CONTENTION].is_known)
+		return;
+	if (!is_seen && !is_stuck_with_backlog(inquiry)) {
+		rule_out(inquiry, phrase(inquiry, "it waits to take locks for %s",
+					 contrast(inquiry, METRIC_CONTENTION)));
+		return;
+	}
+
+	double size =
+		is_seen ? excess(inquiry, METRIC_CONTENTION)
+			: excess(inquiry, METRIC_LOCKED_THREADS) / inquiry->of[METRIC_LOAD].value;
+	bool is_knock_on = false;
+
+	/* Whatever holds up a thread that has a lock holds up the others, but contention costs CPU
+	 * time of its own. */
+	vec_each (cause, &inquiry->node->causes)
+		is_knock_on |= cause->verdict != VERDICT_WORK_DIFFERS;
+	blame(inquiry,
+	      (struct cause){
+		      .size = size,
+		      .is_knock_on = is_knock_on,
+		      .summary = phrase(inquiry, "its threads wait longer for each other%s%s",
+					*site->name ? ", in " : "", site->name),
+		      .next_step =
+			      "`ebprof report --view wait` shows who waits, and `--view wall` what the holder does meanwhile",
+	      });
+	cite(inquiry, is_seen ? METRIC_CONTENTION : METRIC_LOCKED_THREADS,
+	     mostly_in(inquiry, site));
+	if (!is_seen)
+		cite(inquiry, METRIC_UNFED_THREADS, "so it is not short of work");
+}

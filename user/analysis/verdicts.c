@@ -1,0 +1,83 @@
+/* The table of verdicts, and running their rules. */
+#include "analysis/inquiry.h"
+
+static const struct {
+	const char *name;
+	rule *rule;
+} verdicts[VERDICT_COUNT] = {
+	[VERDICT_CPU_STOLEN] = { "cpu-stolen", rule_cpu_stolen },
+	[VERDICT_INTERRUPT_LOAD] = { "interrupt-load", rule_interrupt_load },
+	[VERDICT_CPU_SLOW] = { "cpu-slow", rule_cpu_slow },
+	[VERDICT_MORE_LOAD] = { "more-load", rule_more_load },
+	[VERDICT_CPU_CONTENDED] = { "cpu-contended", rule_cpu_contended },
+	[VERDICT_CPU_THROTTLED] = { "cpu-throttled", rule_cpu_throttled },
+	[VERDICT_MEMORY_PRESSURE] = { "memory-pressure", rule_memory_pressure },
+	[VERDICT_IO_THROTTLED] = { "io-throttled", rule_io_throttled },
+	[VERDICT_DISK_SLOW] = { "disk-slow", rule_disk_slow },
+	[VERDICT_MEMORY_SLOW] = { "memory-slow", rule_memory_slow },
+	[VERDICT_SOFTWARE_DIFFERS] = { "software-differs", rule_software_differs },
+	[VERDICT_WORK_DIFFERS] = { "work-differs", rule_work_differs },
+	[VERDICT_UPSTREAM_SLOW] = { "upstream-slow", rule_upstream_slow },
+	[VERDICT_LOCK_CONTENTION] = { "lock-contention", rule_lock_contention },
+	[VERDICT_LESS_LOAD] = { "less-load", rule_less_load },
+	[VERDICT_INCONCLUSIVE] = { "inconclusive", rule_inconclusive },
+	[VERDICT_HEALTHY] = { "healthy", NULL },
+};
+
+const char *verdict_name(enum verdict verdict)
+{
+	return verdicts[verdict].name;
+}
+
+void forget_findings(struct judged_node *node)
+{
+	vec_free(&node->causes);
+	vec_free(&node->evidence);
+	vec_free(&node->ruled_out);
+	vec_free(&node->not_measured);
+}
+
+static int by_falling_size(const void *left, const void *right)
+{
+	const struct cause *a = left, *b = right;
+
+	return COMPARE(a->is_knock_on, b->is_knock_on) ?: COMPARE(b->size, a->size) ?: COMPARE(a->verdict, b->verdict);
+}
+
+static enum metric slowdown_metric(const struct judged_node *node)
+{
+	const struct standing *of = node->standings;
+
+	/* Where work was not counted, only the probe shows how much slower. */
+	if (node_verdict(node) == VERDICT_CPU_SLOW && !of[METRIC_LOAD].is_known)
+		return METRIC_SLOWEST_CORE;
+	if (!of[METRIC_WORKING].is_known || (node->causes.count && node->causes.items[0].is_of_cpu))
+		return METRIC_CPU;
+	return METRIC_WORKING;
+}
+
+void inquire(struct diagnosis *diagnosis, struct judged_node *node, struct peers *peers)
+{
+	struct inquiry inquiry = { diagnosis, node, node->peer.summary, peers,
+				   .of = node->standings };
+
+	forget_findings(node);
+	node->peer_count = peers_count(peers, &node->peer);
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+		node->standings[metric] = peers_standing(peers, &node->peer, metric);
+	inquiry.shift = shift_find(peers, &node->peer, &inquiry.of[METRIC_CPU]);
+	inquiry.cpu_left = inquiry.of[METRIC_CPU].ratio;
+	for (; verdicts[inquiry.verdict].rule; inquiry.verdict++)
+		verdicts[inquiry.verdict].rule(&inquiry);
+	vec_sort(&node->causes, by_falling_size);
+	node->slowdown_metric = slowdown_metric(node);
+	node->slowdown = node->is_idle ? UNKNOWN_STANDING : node->standings[node->slowdown_metric];
+	node->has_fault = false;
+	vec_each (cause, &node->causes)
+		node->has_fault |=
+			cause->verdict != VERDICT_MORE_LOAD && cause->verdict != VERDICT_LESS_LOAD;
+	if (node->causes.count)
+		cite_differences(&inquiry);
+	list_unknowns(&inquiry);
+	shift_release(&inquiry.shift);
+}

@@ -1,0 +1,77 @@
+/* ebprof compare */
+#include "cli/cli.h"
+#include "render/analysis.h"
+
+enum {
+	OPTION_FORMAT = 256,
+	OPTION_PER,
+};
+
+/* clang-format off */
+static const struct argp_option options[] = {
+	{ "per", OPTION_PER, "BASIS", 0, "Give costs for each unit of work (the default, if it was measured), second or run", 0 },
+	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json", 0 },
+	{ "output", 'o', "FILE", 0, "Write to FILE, not to standard output", 0 },
+	{},
+};
+/* clang-format on */
+
+static const char help[] =
+	"Show what changed between two nodes or two builds: costs by state, library and function, and the facts that differ.\v"
+	"Examples:\n"
+	"  ebprof compare healthy.data slow.data\n"
+	"  ebprof compare --per run ebprof.data.old ebprof.data";
+
+static const struct basis_name {
+	const char *name;
+	enum basis basis;
+} bases[] = { { "work", BASIS_WORK }, { "second", BASIS_SECOND }, { "run", BASIS_RUN }, {} };
+
+struct arguments {
+	const char *paths[SIDES], *output;
+	enum basis basis;
+	const struct comparison_format *format;
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct arguments *args = state->input;
+
+	if (key == OPTION_FORMAT)
+		args->format = parse_choice(state, "--format", text, comparison_formats,
+					    sizeof(*args->format));
+	else if (key == OPTION_PER)
+		args->basis = ((const struct basis_name *)parse_choice(state, "--per", text, bases,
+								       sizeof(*bases)))
+				      ->basis;
+	else if (key == 'o')
+		args->output = text;
+	else if (key == ARGP_KEY_ARG && state->arg_num < SIDES)
+		args->paths[state->arg_num] = text;
+	else if (key == ARGP_KEY_ARG)
+		usage_error(state, "compare takes two recordings; for more, use 'ebprof diagnose'");
+	else if (key == ARGP_KEY_END && !args->paths[AFTER])
+		usage_error(state, "name two recordings, the one before and the one after");
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+int compare_main(int argc, char **argv)
+{
+	const struct argp parser = { options, parse_option, "BEFORE AFTER", help,
+				     .children = common_options };
+	struct arguments args = { .format = comparison_formats };
+	struct error err = {};
+
+	parse_arguments(&parser, argc, argv, &args);
+
+	CLEANUP(comparison_cleanup)
+	struct comparison *comparison = comparison_new(args.paths, args.basis, &err);
+	FILE *out = comparison ? output_open(args.output, &err) : NULL;
+
+	if (!out)
+		return say_error(&err);
+	args.format->render(out, comparison);
+	return output_close(out, args.output, &err) ? say_error(&err) : EXIT_SUCCESS;
+}

@@ -1,0 +1,128 @@
+/* ebprof diagnose */
+#include "cli/diagnose.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "recording/reader.h"
+
+enum {
+	OPTION_FORMAT = 256,
+};
+
+/* clang-format off */
+static const struct argp_option options[] = {
+	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json", 0 },
+	{ "output", 'o', "FILE", 0, "Write to FILE, not to standard output", 0 },
+	{},
+};
+/* clang-format on */
+
+static const char help[] =
+	"Name the nodes that stand out from the rest, and the cause, from one recording of each.\v"
+	"Example, with the first line run on every node:\n"
+	"  sudo ebprof record --comm java -d 30 --probe -o $(hostname).data\n"
+	"  ebprof diagnose recordings/";
+
+struct arguments {
+	struct text_list paths;
+	const char *output;
+	const struct diagnosis_format *format;
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct arguments *args = state->input;
+
+	if (key == OPTION_FORMAT)
+		args->format = parse_choice(state, "--format", text, diagnosis_formats,
+					    sizeof(*args->format));
+	else if (key == 'o')
+		args->output = text;
+	else if (key == ARGP_KEY_ARG)
+		vec_push(&args->paths, text);
+	else if (key == ARGP_KEY_NO_ARGS)
+		usage_error(state, "name the recordings of two or more nodes, or a folder of them");
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+/* A file that is named twice, by whatever path, is still one node. */
+static void add_once(struct text_list *files, struct intern *seen, const char *path)
+{
+	struct stat status;
+	bool is_new = true;
+
+	if (!stat(path, &status))
+		intern_add(seen, (uint64_t[]){ status.st_dev, status.st_ino }, 2 * sizeof(uint64_t),
+			   &is_new);
+	if (is_new)
+		vec_push(files, intern_text(seen, path));
+}
+
+/* A file called .data counts even if it is no recording, so that its damage is reported. */
+static bool add_folder(struct text_list *files, struct intern *seen, const char *folder)
+{
+	struct dirent **entries;
+	int count = scandir(folder, &entries, NULL, versionsort);
+
+	for (int i = 0; i < count; i++) {
+		AUTO_FREE struct dirent *entry = entries[i];
+		AUTO_FREE char *path = alloc_printf(
+			"%s%s%s", folder, text_ends(folder, "/") ? "" : "/", entry->d_name);
+
+		if (*entry->d_name != '.' && !text_ends(path, ".old") &&
+		    (text_ends(path, ".data") || is_recording(path)))
+			add_once(files, seen, path);
+	}
+	if (count >= 0)
+		free(entries);
+	return count >= 0;
+}
+
+int diagnose_files(const struct text_list *files, const struct diagnosis_format *format,
+		   const char *output, struct error *err)
+{
+	CLEANUP(diagnosis_cleanup) struct diagnosis *diagnosis = diagnosis_new();
+
+	for (size_t i = 0; i < files->count; i++) {
+		show_progress("reading %zu of %zu recordings ", i + 1, files->count);
+		diagnosis_add(diagnosis, files->items[i]);
+	}
+	end_progress();
+	vec_each (reason, &diagnosis->skipped)
+		log_warning("skipped a file: %s", *reason);
+
+	FILE *out = diagnosis_finish(diagnosis, err) ? NULL : output_open(output, err);
+
+	if (!out)
+		return error_result(err);
+	format->render(out, diagnosis);
+	return output_close(out, output, err);
+}
+
+int diagnose_main(int argc, char **argv)
+{
+	const struct argp parser = { options, parse_option, "FILE|DIR...", help,
+				     .children = common_options };
+	struct arguments args = { .format = diagnosis_formats };
+	CLEANUP(intern_free) struct intern seen = {};
+	struct text_list files = {};
+	struct error err = {};
+
+	parse_arguments(&parser, argc, argv, &args);
+	vec_each (path, &args.paths)
+		if (!add_folder(&files, &seen, *path))
+			add_once(&files, &seen, *path);
+
+	int status = diagnose_files(&files, args.format, args.output, &err) ? say_error(&err)
+									    : EXIT_SUCCESS;
+
+	vec_free(&files);
+	vec_free(&args.paths);
+	return status;
+}

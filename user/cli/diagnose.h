@@ -1,0 +1,7 @@
+#pragma once
+
+#include "render/analysis.h"
+
+/* Reads the recordings, warns of those that it must skip, and writes their diagnosis. */
+int diagnose_files(const struct text_list *files, const struct diagnosis_format *format,
+		   const char *output, struct error *err);

@@ -1,0 +1,27 @@
+/* The steps that fill in a summary once its recording has been read. */
+#pragma once
+
+#include "profile/accounts.h"
+#include "profile/catalog.h"
+#include "profile/summary.h"
+
+/* The time that one stack spent in one state. For CPU time, as samples have it. */
+struct stack_time {
+	uint32_t stack;
+	enum state state;
+	double time_s;
+};
+
+struct digest {
+	struct summary *summary;
+	struct intern *texts;
+	const struct catalog *catalog;
+	VEC(struct stack_time) stacks;
+};
+
+/* What a report calls the function. */
+const char *digest_name(const struct digest *digest, uint32_t function);
+
+void digest_parts(const struct digest *digest, size_t max_functions);
+void digest_waits(const struct digest *digest);
+void digest_accounts(const struct digest *digest, const struct accounts *accounts);

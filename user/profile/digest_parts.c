@@ -1,0 +1,120 @@
+/* CPU time by function and by module. */
+#include "base/text.h"
+#include "profile/digest.h"
+#include "profile/names.h"
+
+const char *digest_name(const struct digest *digest, uint32_t index)
+{
+	const struct catalog_function *function = &digest->catalog->functions.items[index];
+	AUTO_FREE char *symbol =
+		name_symbol(function, &digest->catalog->modules.items[function->module]);
+
+	if (*function->name)
+		symbol[symbol_base_length(symbol)] = 0;
+
+	AUTO_FREE char *name = name_demangled(symbol);
+
+	return intern_printable(digest->texts, name);
+}
+
+static struct part module_part(const struct digest *digest, const struct catalog_module *module,
+			       bool is_main)
+{
+	const char *name = intern_printable(digest->texts, path_name(module->path));
+	const char *version = strstr(name, ".so.");
+	const char *build = module->kind == MODULE_KERNEL
+				    ? vitals_fact(&digest->summary->vitals, "kernel.release")
+				    : module->build_id;
+
+	return (struct part){
+		.module = name,
+		.family = intern_printf(digest->texts, "%.*s",
+					is_main   ? 0
+					: version ? (int)(version - name) + 3
+						  : -1,
+					name),
+		.build = intern_printable(digest->texts, build),
+	};
+}
+
+/* Adds to the part of that name and family. `keys` is in step with the list. */
+static void add_part(struct part_list *parts, struct intern *keys, struct part part)
+{
+	struct part *row = intern_row(keys, parts, (uintptr_t)part.name, (uintptr_t)part.family);
+
+	part.cpu_s += row->cpu_s;
+	*row = part;
+}
+
+static int by_falling_time(const void *left, const void *right)
+{
+	const struct part *a = left, *b = right;
+
+	return COMPARE(b->cpu_s, a->cpu_s) ?: strcmp(a->name ?: a->module, b->name ?: b->module);
+}
+
+/* The program with most CPU time in its own code. */
+static const char *main_program(const struct catalog *catalog, const double *function_s)
+{
+	AUTO_FREE double *module_s = alloc_zeroed(catalog->modules.count, sizeof(double));
+	size_t best = 0;
+
+	for (size_t i = 0; i < catalog->functions.count; i++) {
+		uint32_t module = catalog->functions.items[i].module;
+
+		if (catalog->modules.items[module].kind != MODULE_PROGRAM)
+			continue;
+		module_s[module] += function_s[i];
+		best = !best || module_s[module] > module_s[best] ? module : best;
+	}
+	return best ? catalog->modules.items[best].path : NULL;
+}
+
+/* The samples are scaled to add up to the exact CPU time. */
+static double *function_times(const struct digest *digest)
+{
+	const struct catalog *catalog = digest->catalog;
+	double *function_s = alloc_zeroed(catalog->functions.count, sizeof(double)), sampled_s = 0;
+
+	vec_each (entry, &digest->stacks)
+		sampled_s += entry->state == STATE_CPU ? entry->time_s : 0;
+	vec_each (entry, &digest->stacks)
+		if (entry->state == STATE_CPU && entry->time_s)
+			function_s[catalog->frames.items[catalog->stacks.items[entry->stack].frame]
+					   .function] +=
+				entry->time_s * digest->summary->state_s[STATE_CPU] / sampled_s;
+	return function_s;
+}
+
+void digest_parts(const struct digest *digest, size_t max_functions)
+{
+	const struct catalog *catalog = digest->catalog;
+	struct summary *summary = digest->summary;
+	AUTO_FREE double *function_s = function_times(digest);
+	const char *program = main_program(catalog, function_s);
+	CLEANUP(intern_free) struct intern function_keys = {};
+	CLEANUP(intern_free) struct intern module_keys = {};
+
+	for (uint32_t i = 0; i < catalog->functions.count; i++) {
+		const struct catalog_module *module =
+			&catalog->modules.items[catalog->functions.items[i].module];
+
+		/* The program is listed even if all its time is in what it calls. */
+		if (!function_s[i] && module->path != program)
+			continue;
+
+		struct part part = module_part(digest, module, module->path == program);
+
+		part.cpu_s = function_s[i];
+		add_part(&summary->modules, &module_keys, part);
+		part.name = function_s[i] ? digest_name(digest, i) : NULL;
+		if (part.name)
+			add_part(&summary->functions, &function_keys, part);
+	}
+	vec_sort(&summary->modules, by_falling_time);
+	vec_sort(&summary->functions, by_falling_time);
+	summary->functions.capacity = summary->functions.count =
+		MIN(summary->functions.count, max_functions);
+	summary->functions.items = alloc_resized(summary->functions.items, summary->functions.count,
+						 sizeof(struct part));
+}

@@ -1,0 +1,284 @@
+/* Reads a recording into a summary, in one pass. */
+#include "profile/summary.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/statistics.h"
+#include "base/text.h"
+#include "profile/digest.h"
+#include "profile/ledger.h"
+#include "recording/reader.h"
+
+#define MAX_CORES 8192
+/* The last reading covers whatever was left, and if that is little it joins the one before. */
+#define MIN_BATCH_S 0.25
+/* With one batch nothing shows how steady the target is. */
+#define UNKNOWN_ERROR 0.1
+
+static const char *const gauge_series[GAUGE_COUNT] = {
+	"cpu.user", "cpu.system", "cpu.irq", "cpu.steal", "cpu.interrupts", "memory.refaults",
+};
+
+struct reading {
+	struct digest digest;
+	struct intern stack_keys; /* in step with digest.stacks */
+	struct map gauges;        /* a series to its gauge, plus one */
+	double gauge_s[GAUGE_COUNT];
+	struct batch open;
+	double batch_s; /* how long a batch must be */
+};
+
+static void add_batch(struct batch *sum, const struct batch *batch)
+{
+	sum->span_s += batch->span_s;
+	sum->counted_s += batch->counted_s;
+	sum->units += batch->units;
+	for (size_t i = 0; i < ARRAY_SIZE(sum->time_s); i++)
+		sum->time_s[i] += batch->time_s[i];
+}
+
+/* When there are too many, neighbours are joined and later ones made as long. */
+static void close_batch(struct reading *reading)
+{
+	typeof(reading->digest.summary->batches) *batches = &reading->digest.summary->batches;
+
+	vec_push(batches, reading->open);
+	reading->open = (struct batch){};
+	if (batches->count < MAX_BATCHES)
+		return;
+	batches->count /= 2;
+	for (size_t i = 0; i < batches->count; i++) {
+		batches->items[i] = batches->items[2 * i];
+		add_batch(&batches->items[i], &batches->items[2 * i + 1]);
+	}
+	reading->batch_s = 0.9 * vec_last(batches)->span_s;
+}
+
+static void add_readings(struct reading *reading, const struct record_readings *readings)
+{
+	double span_s = seconds(readings->span_ns);
+
+	for (size_t i = 0; i < MIN(readings->series.count, readings->thousandths.count); i++) {
+		uint32_t number = map_get(&reading->gauges, readings->series.items[i]);
+
+		if (!number)
+			continue;
+		reading->digest.summary->gauges[number - 1] +=
+			span_s * (double)readings->thousandths.items[i] / 1000;
+		reading->gauge_s[number - 1] += span_s;
+	}
+	reading->open.span_s += span_s;
+	if (reading->open.span_s >= reading->batch_s)
+		close_batch(reading);
+}
+
+static void add_stack(struct reading *reading, uint64_t id, uint64_t state, uint64_t time_ns)
+{
+	uint32_t stack = catalog_index(reading->digest.catalog, RECORD_STACK, id);
+	struct stack_time *entry = intern_row(&reading->stack_keys, &reading->digest.stacks, stack,
+					      MIN(state, STATE_OTHER));
+
+	*entry = (struct stack_time){ stack, (enum state)MIN(state, STATE_OTHER),
+				      entry->time_s + seconds(time_ns) };
+}
+
+static void add_sample(struct reading *reading, const struct record_sample *sample)
+{
+	struct summary *summary = reading->digest.summary;
+
+	add_stack(reading, sample->stack, sample->state, sample->weight_ns);
+	*(sample->state == STATE_CPU ? &summary->samples : &summary->reclaim_samples) += 1;
+	if (!summary->is_traced)
+		reading->open.time_s[STATE_CPU] += seconds(sample->weight_ns);
+	if (sample->cpu < MAX_CORES) {
+		vec_extend(&summary->core_samples, sample->cpu + 1);
+		summary->core_samples.items[sample->cpu]++;
+	}
+}
+
+static void add_start(struct reading *reading, const struct record_start *start)
+{
+	struct summary *summary = reading->digest.summary;
+
+	summary->node = intern_printable(reading->digest.texts, start->node);
+	summary->target = intern_printable(reading->digest.texts, start->target);
+	summary->rate_hz = start->rate_hz;
+	summary->is_traced = start->is_traced;
+}
+
+static void add_record(struct reading *reading, const struct record *record)
+{
+	struct summary *summary = reading->digest.summary;
+
+	switch (record->type) {
+	case RECORD_START:
+		add_start(reading, &record->start);
+		break;
+	case RECORD_END:
+		summary->ran_to_end = text_equal(record->end.reason, END_OF_TARGET);
+		break;
+	case RECORD_SAMPLE:
+		add_sample(reading, &record->sample);
+		break;
+	case RECORD_WAIT:
+		add_stack(reading, record->wait.stack, record->wait.state,
+			  record->wait.duration_ns + record->wait.others_ns);
+		break;
+	case RECORD_STATES:
+		summary->is_traced = true;
+		for (size_t i = 0; i < record->states.state_ns.count; i++)
+			reading->open.time_s[MIN(i, STATE_OTHER)] +=
+				seconds(record->states.state_ns.items[i]);
+		break;
+	case RECORD_WORK:
+		reading->open.units += record->work.counted_ns ? (double)record->work.units : 0;
+		reading->open.counted_s += seconds(record->work.counted_ns);
+		reading->open.time_s[BATCH_REPLIES] += seconds(record->work.reply_ns);
+		break;
+	case RECORD_SERIES:
+		for (uint32_t gauge = 0; gauge < GAUGE_COUNT; gauge++)
+			if (text_equal(record->series.name, gauge_series[gauge]))
+				map_set(&reading->gauges, record->series.id, gauge + 1);
+		break;
+	case RECORD_READINGS:
+		add_readings(reading, &record->readings);
+		break;
+	default:
+		break;
+	}
+}
+
+/* The totals are those of the batches, so that a part of the file that is damaged counts for
+ * nothing. */
+static void add_up(struct reading *reading)
+{
+	struct summary *summary = reading->digest.summary;
+	struct batch whole = {};
+
+	if (reading->open.span_s && summary->batches.count)
+		add_batch(vec_last(&summary->batches), &reading->open);
+	else if (reading->open.span_s)
+		close_batch(reading);
+	vec_each (batch, &summary->batches)
+		add_batch(&whole, batch);
+	summary->duration_s = whole.span_s;
+	for (enum state state = STATE_CPU; state < STATE_COUNT; state++)
+		summary->state_s[state] =
+			summary->is_traced || state == STATE_CPU ? whole.time_s[state] : NAN;
+	/* One thread may await several replies at once. */
+	summary->reply_s = summary->is_traced && summary->vitals.readings
+				   ? fmin(whole.time_s[BATCH_REPLIES],
+					  whole.time_s[STATE_NETWORK] + whole.time_s[STATE_POLL])
+				   : NAN;
+	for (size_t gauge = 0; gauge < GAUGE_COUNT; gauge++)
+		summary->gauges[gauge] = reading->gauge_s[gauge]
+						 ? summary->gauges[gauge] / reading->gauge_s[gauge]
+						 : NAN;
+}
+
+static void read_all(struct reader *reader, struct summary *summary, size_t max_functions,
+		     struct intern *texts)
+{
+	CLEANUP(catalog_cleanup) struct catalog *catalog = catalog_new();
+	CLEANUP(builder_release) struct builder builder;
+	CLEANUP(ledger_release) struct ledger ledger = { .builder = &builder };
+	struct reading reading = { { summary, texts, .catalog = catalog }, .batch_s = MIN_BATCH_S };
+	const struct profile_options everything = {};
+
+	builder_init(&builder, &everything);
+	for (struct record record; reader_next(reader, &record);) {
+		catalog_add(catalog, &record);
+		ledger_add(&ledger, catalog, &record);
+		vitals_add(&summary->vitals, &record);
+		add_record(&reading, &record);
+	}
+	add_up(&reading);
+	accounts_sort(&builder.profile->accounts);
+	digest_accounts(&reading.digest, &builder.profile->accounts);
+	digest_parts(&reading.digest, max_functions);
+	digest_waits(&reading.digest);
+	vec_free(&reading.digest.stacks);
+	intern_free(&reading.stack_keys);
+	map_free(&reading.gauges);
+}
+
+struct summary *summary_load(const char *path, size_t max_functions, struct intern *texts,
+			     struct error *err)
+{
+	CLEANUP(reader_cleanup) struct reader *reader = reader_open(path, err);
+	CLEANUP(summary_cleanup) struct summary *summary = alloc_zeroed(1, sizeof(*summary));
+
+	if (!reader)
+		return NULL;
+	summary->path = intern_printable(texts, path);
+	summary->node = summary->target = intern_text(texts, "");
+	read_all(reader, summary, max_functions, texts);
+	if (!summary->duration_s) {
+		error_set(
+			err, ENODATA,
+			"%s is cut short before its first totals, so it cannot be compared; record again",
+			path);
+		return NULL;
+	}
+
+	AUTO_FREE char *warning = reader_warning(reader);
+
+	summary->damage = warning ? intern_printable(texts, warning) : NULL;
+	return TAKE(summary);
+}
+
+void summary_free(struct summary *summary)
+{
+	if (!summary)
+		return;
+	vitals_release(&summary->vitals);
+	vec_free(&summary->batches);
+	vec_free(&summary->functions);
+	vec_free(&summary->modules);
+	vec_free(&summary->core_samples);
+	free(summary);
+}
+
+/* The standard error of the sum of y, given that y is meant to be in proportion to x. */
+static double ratio_error(const double *y, const double *x, size_t count)
+{
+	double sum_y = 0, sum_x = 0, squares = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		sum_y += y[i];
+		sum_x += x[i];
+	}
+	if (count < 2 || !sum_x)
+		return UNKNOWN_ERROR * sum_y;
+	for (size_t i = 0; i < count; i++)
+		squares += pow(y[i] - x[i] * sum_y / sum_x, 2);
+	return sqrt(squares * (double)count / (double)(count - 1)) * small_sample_factor(count);
+}
+
+double summary_error(const struct summary *summary, unsigned states, bool per_unit)
+{
+	double time_s[MAX_BATCHES] = {}, measure[MAX_BATCHES];
+
+	for (size_t i = 0; i < summary->batches.count; i++) {
+		const struct batch *batch = &summary->batches.items[i];
+
+		for (size_t state = 0; state < ARRAY_SIZE(batch->time_s); state++)
+			time_s[i] += states >> state & 1 ? batch->time_s[state] : 0;
+		measure[i] = per_unit ? batch->units : batch->span_s;
+	}
+	return ratio_error(time_s, measure, summary->batches.count) / summary->duration_s;
+}
+
+double summary_rate_error(const struct summary *summary)
+{
+	double units[MAX_BATCHES], counted_s[MAX_BATCHES];
+
+	for (size_t i = 0; i < summary->batches.count; i++) {
+		units[i] = summary->batches.items[i].units;
+		counted_s[i] = summary->batches.items[i].counted_s;
+	}
+	return ratio_error(units, counted_s, summary->batches.count) /
+	       fmax((double)summary->vitals.work.units, 1);
+}
