@@ -46,6 +46,7 @@ build/tests/test-unit: $(UNIT_SOURCES:%.c=build/sanitized/%.o)
 
 objects_of = $(patsubst %.c,build/%.o,$(wildcard tests/$(1)/*.c user/base/*.c) $(SUPPORT))
 $(foreach suite,$(SUITES),$(eval build/tests/test-$(suite): $(call objects_of,$(suite))))
+build/tests/test-diagnosis: build/user/capture/counters.o
 
 $(SUITES:%=build/tests/test-%):
 	$(call step,LINK) $(CC) $^ -lcriterion -ljansson -liberty -lm -o $@
@@ -68,7 +69,7 @@ test-guests: test-programs
 		'said=$$(scripts/guest KERNEL "$$0"); status=$$?; echo "$$said"; exit $$status' \
 		"test-record $(CRITERION); status=\$$?; test-machine $(CRITERION) && exit \$$status"
 
-bench: build/ebprof build/tests/programs/bounce
+bench: build/ebprof $(PROGRAMS)
 	scripts/bench
 
 C_FILES := $(wildcard bpf/* vmlinux/* user/*/*.[ch] tests/*/*.[ch] tests/programs/sources/*.c)

@@ -29,8 +29,11 @@ bool has_cpu_left(const struct inquiry *inquiry)
 
 bool is_underloaded(const struct inquiry *inquiry)
 {
-	return inquiry->of[METRIC_LOAD].is_low &&
-	       inquiry->of[METRIC_WORKING_THREADS].ratio <= MAX_UNDERLOADED;
+	const struct standing *of = inquiry->of;
+
+	return of[METRIC_LOAD].is_low &&
+	       fmax(of[METRIC_WORKING_THREADS].ratio,
+		    of[METRIC_CPU].ratio * of[METRIC_LOAD].ratio) <= MAX_UNDERLOADED;
 }
 
 bool has_found(const struct inquiry *inquiry, enum verdict verdict)
@@ -80,10 +83,9 @@ void rule_out(struct inquiry *inquiry, const char *text)
 
 double claim_cpu(struct inquiry *inquiry, double factor)
 {
-	double before = inquiry->cpu_left;
-
-	inquiry->cpu_left /= fmax(fmin(factor, before), 1);
-	return inquiry->of[METRIC_CPU].peers * (before - inquiry->cpu_left);
+	factor = fmax(fmin(factor, inquiry->cpu_left), 1);
+	inquiry->cpu_left /= factor;
+	return inquiry->of[METRIC_CPU].peers * (factor - 1);
 }
 
 static void add_evidence(struct inquiry *inquiry, struct evidence evidence)

@@ -65,7 +65,8 @@ const char *contrast(const struct inquiry *inquiry, enum metric metric);
 void blame(struct inquiry *inquiry, struct cause cause);
 void rule_out(struct inquiry *inquiry, const char *text);
 
-/* Accounts for CPU time being dearer by up to that factor. Returns the seconds for each unit. */
+/* Accounts for CPU time being dearer by up to that factor. Returns what that alone adds to a unit.
+ */
 double claim_cpu(struct inquiry *inquiry, double factor);
 
 /* These three add evidence, once. The first two add none that was not measured. `remark` may be

@@ -74,14 +74,14 @@ static const char *next_step(const struct inquiry *inquiry)
 static void blame_cores(struct inquiry *inquiry, const struct slow_cores *cores)
 {
 	bool is_all = cores->count == cores->of;
+	/* Real work can suffer more than a probe does, and if all of it suffers alike there is no
+	 * second cause. */
 	double size =
-		claim_cpu(inquiry, inquiry->shift.is_concentrated
-					   ? cores->factor
-					   : fmax(cores->factor, cores->factor * cores->factor));
+		claim_cpu(inquiry, pow(cores->factor, inquiry->shift.is_concentrated ? 1 : 2));
 
 	blame(inquiry,
 	      (struct cause){
-		      .size = fmax(size, inquiry->of[METRIC_CPU].value * (1 - 1 / cores->factor)),
+		      .size = fmax(size, inquiry->of[METRIC_CPU].peers * (cores->factor - 1)),
 		      .is_of_cpu = true,
 		      .summary = is_all ? "this machine does the same work slower"
 					: phrase(inquiry, "%zu of its %zu cores %s slower (%s%s)",

@@ -15,6 +15,17 @@ static bool is_asked_more(const struct inquiry *inquiry)
 	       MAX_TRAFFIC;
 }
 
+/* A request's time includes some of the CPU's, in the driver and in the kernel's threads. */
+static bool is_held_by_cpu(const struct inquiry *inquiry)
+{
+	const struct standing *of = inquiry->of;
+	double strain = of[METRIC_CPU].ratio / inquiry->cpu_left;
+
+	return (has_found(inquiry, VERDICT_CPU_CONTENDED) &&
+		excess(inquiry, METRIC_NEIGHBOURS) > excess(inquiry, METRIC_DISK) / 2) ||
+	       of[METRIC_DEVICE].ratio < metric_meanings[METRIC_DEVICE].min_effect * strain;
+}
+
 static bool has_slow_probe(const struct inquiry *inquiry)
 {
 	return inquiry->of[METRIC_OF_PROBE(PROBE_SYNC)].is_high ||
@@ -52,6 +63,8 @@ void rule_disk_slow(struct inquiry *inquiry)
 		if (device->is_known)
 			rule_out(inquiry, phrase(inquiry, "the device takes %s for a request",
 						 contrast(inquiry, METRIC_DEVICE)));
+	} else if (is_held_by_cpu(inquiry)) {
+		rule_out(inquiry, "a CPU that is slow or busy accounts for its waits for the disk");
 	} else if (disk->rival_share > MAX_RIVAL_SHARE) {
 		cite_disk(inquiry);
 		cite_text(inquiry, "disk_rival",

@@ -45,5 +45,7 @@ uint64_t counter_rise(struct counter *counter)
 
 void counter_release(struct counter *counter)
 {
-	perf_events_close(&counter->events);
+	vec_each (fd, &counter->events)
+		close(*fd);
+	vec_free(&counter->events);
 }

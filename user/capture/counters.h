@@ -2,15 +2,16 @@
  * them. */
 #pragma once
 
+#include <linux/perf_event.h>
 #include <sys/types.h>
 
-#include "capture/perf_event.h"
+#include "base/vec.h"
 
 /* Set the type and the config, zero the rest, and end with counter_release. */
 struct counter {
 	uint32_t type;
 	uint64_t config;
-	struct perf_events events;
+	VEC(int) events;
 	bool has_failed; /* the machine lacks the event, or there are too many threads */
 	double read;
 };

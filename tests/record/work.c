@@ -1,0 +1,87 @@
+/* Work is counted exactly, and waits for replies are told from waits for requests. */
+#include "support/cgroup.h"
+#include "support/report.h"
+
+SCRATCH_SUITE(work);
+
+static json_t *work(void)
+{
+	return json_at(report_json(""), "recordings.0.work");
+}
+
+/* The loader reads a few thousand bytes too. */
+Test(work, every_byte_taken_in_counts_once)
+{
+	must("ebprof record intake ways");
+	assert_between(number_at(work(), "units"), 6e6, 6.02e6);
+	assert_has(must("ebprof report").out, "MB taken in, at ");
+	must("ebprof record --cpu-only intake ways");
+	assert_between(number_at(work(), "units"), 6e6, 6.02e6);
+}
+
+Test(work, mapped_input_is_not_measured)
+{
+	must("truncate -s 64M input && ebprof record intake mapped input");
+	cr_assert(json_is_null(json_at(work(), "units")));
+	assert_has(must("ebprof report").out, "Work: not measured");
+}
+
+/* The server's waits are twice as long as the client's, and it too has just sent something. */
+Test(work, only_a_client_waits_for_replies)
+{
+	double waited_s = strtod(must("ebprof record intake ask").out, NULL);
+
+	cr_assert_eq(number_at(work(), "replies"), 80);
+	assert_between(number_at(work(), "reply_wait_s"), 0.75, waited_s);
+}
+
+static struct job count_with(const char *spec, const char *arguments)
+{
+	struct job target = start(fmt("intake count %s", arguments));
+
+	await("test -s count");
+
+	struct job recorder = start_recorder(fmt("-p %d --work %s", target.pid, spec));
+
+	must("touch go");
+	cr_assert_eq(finish(target).status, 0);
+	return recorder;
+}
+
+Test(work, calls_of_a_function)
+{
+	finish(count_with("calls:handle_batch", "100 0.01"));
+	cr_assert_eq(number_at(work(), "units"), 100);
+	assert_has(must("ebprof report").out, "100 calls, at ");
+}
+
+Test(work, a_function_that_is_too_hot_is_let_go)
+{
+	assert_has(finish(count_with("calls:handle_batch", "100000000 0")).err,
+		   "called once for each batch");
+}
+
+Test(work, a_counter_in_a_file)
+{
+	finish(count_with("file:count", "100 0.01"));
+	cr_assert_eq(number_at(work(), "units"), 100);
+}
+
+Test(work, facts_of_the_machine_and_the_target)
+{
+	const char *folder = make_cgroup("cpu");
+
+	must(is_cgroup_v2(folder) ? fmt("echo 50000 100000 >%s/cpu.max", folder)
+				  : fmt("echo 50000 >%s/cpu.cfs_quota_us", folder));
+	must(fmt("ebprof record %s", in_cgroup(folder, "shares 0.8 --password hunter2")));
+
+	json_t *facts = json_at(report_json(""), "recordings.0.facts");
+
+	cr_assert_str_eq(json_string_value(json_object_get(facts, "kernel.release")),
+			 must("uname -r").out);
+	cr_assert_str_eq(json_string_value(json_object_get(facts, "limit.cpu_quota")), "0.5");
+	cr_assert_str_eq(json_string_value(json_object_get(facts, "process.arguments")),
+			 "shares 0.8 --password ***");
+	cr_assert(json_object_get(facts, "cpu.governor") &&
+		  json_is_string(json_object_get(facts, "cpu.model")));
+}

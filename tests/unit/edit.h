@@ -1,0 +1,24 @@
+/* Makes nodes by editing a real recording of the lab's consumer. */
+#pragma once
+
+#include "recording/records.h"
+
+/* Factors, of which 0 stands for 1. */
+struct edit {
+	double cpu;             /* CPU time for each unit of work */
+	double load;            /* work, and so all working time */
+	const char *function;   /* if set, the one that has all the extra CPU time */
+	double integer, memory; /* the time that probes take */
+	double second_core;     /* adds a core whose probes take this much longer */
+	double instructions; /* adds counts of cycles and instructions, the second with this factor
+			      */
+	double steal_percent;
+	double throttled; /* adds this many times the CPU time */
+	double cut_s;     /* ends the recording there */
+	uint64_t rate_hz;
+	const char *model, *build;
+	bool has_no_probes, has_no_work;
+};
+
+/* Writes NAME.data. */
+void make_node(const char *name, struct edit edit);
