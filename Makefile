@@ -1,4 +1,5 @@
-# `make` builds build/ebprof and installs nothing. docs/development.md lists the other targets.
+# `make` builds build/ebprof, and the self-contained copy that `ebprof fleet` sends to nodes. It installs
+# nothing. docs/development.md lists the other targets.
 
 CLANG   ?= clang
 # Ubuntu's /usr/sbin/bpftool is a wrapper that fails unless the running kernel's tools are installed.
@@ -9,6 +10,8 @@ WERROR  ?= -Werror
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 C_FLAGS  := -std=gnu11 -D_GNU_SOURCE -Iuser -I. -isystem build $(WARNINGS)
 LIBS     := -lbpf -ldw -lelf -lz -llzma -liberty -ljansson -lm -pthread
+# What libelf and libdw may have been built to use.
+STATIC_LIBS := -lzstd -lbz2
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -I. \
 	-idirafter /usr/include/x86_64-linux-gnu -Wall -Wextra -Wno-unused-parameter $(WERROR)
 
@@ -23,12 +26,14 @@ endif
 step = $(call say,$(1)) mkdir -p $(@D);
 
 .DELETE_ON_ERROR:
-.PHONY: all clean prerequisites
-all: build/ebprof
+.PHONY: all static clean prerequisites
+all: build/ebprof static
+static: build/ebprof-static
 
 prerequisites:
 	command -v $(CLANG) >/dev/null && command -v $(BPFTOOL) >/dev/null && \
-	printf '#include <%s>\n' bpf/libbpf.h elfutils/libdw.h libiberty/demangle.h jansson.h zlib.h lzma.h | \
+	printf '#include <%s>\n' bpf/libbpf.h elfutils/libdw.h libiberty/demangle.h jansson.h zlib.h lzma.h \
+		zstd.h bzlib.h | \
 		$(CC) -E - >/dev/null || \
 	{ echo 'A tool or library is missing. To install them: sudo scripts/packages build' >&2; exit 1; }
 
@@ -42,12 +47,23 @@ $(SKELETON): build/ebprof.bpf.o
 	$(call step,SKEL) $(BPFTOOL) gen skeleton $< name ebprof_bpf >$@
 
 build/user/capture/programs.o: $(SKELETON)
+build/user/fleet/visit.o build/sanitized/user/fleet/visit.o: user/fleet/bootstrap.sh
 
 build/%.o: %.c | prerequisites
 	$(call step,CC  ) $(CC) $(C_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 build/ebprof: $(USER_SOURCES:%.c=build/%.o)
 	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+# Only the files that would load a library at run time are compiled again.
+STATIC_SOURCES := $(shell grep -l EBPROF_STATIC $(USER_SOURCES))
+
+build/static/%.o: %.c | prerequisites
+	$(call step,CC  ) $(CC) $(C_FLAGS) -DEBPROF_STATIC $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+build/ebprof-static: $(STATIC_SOURCES:%.c=build/static/%.o) \
+		$(patsubst %.c,build/%.o,$(filter-out $(STATIC_SOURCES),$(USER_SOURCES)))
+	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static -s $^ $(LIBS) $(STATIC_LIBS) -o $@
 
 clean:
 	rm -rf build

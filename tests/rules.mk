@@ -2,7 +2,7 @@
 
 TEST_FLAGS := $(C_FLAGS) -Itests
 SANITIZE   := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SUITES     := record tools languages machine diagnosis
+SUITES     := record tools languages machine diagnosis fleet
 SUPPORT    := $(wildcard tests/support/*.c)
 # The unit tests take the code that needs neither the kernel nor a command line.
 UNIT_SOURCES := $(wildcard tests/unit/*.c) tests/support/shell.c user/capture/spaces.c \
@@ -51,16 +51,16 @@ build/tests/test-diagnosis: build/user/capture/counters.o
 $(SUITES:%=build/tests/test-%):
 	$(call step,LINK) $(CC) $^ -lcriterion -ljansson -liberty -lm -o $@
 
-.PHONY: test-programs unit test-record test-tools test-languages test-diagnosis test-guests bench lint format
+.PHONY: test-programs unit test-record test-tools test-languages test-diagnosis test-fleet test-guests bench lint format
 
-test-programs: build/ebprof $(PROGRAMS) $(SUITES:%=build/tests/test-%)
+test-programs: build/ebprof build/ebprof-static $(PROGRAMS) $(SUITES:%=build/tests/test-%)
 
 # A leak is found after its test has passed, so Criterion's status does not show it.
 unit: build/tests/test-unit build/ebprof $(PROGRAMS)
 	$(TEST_PATH) SAMPLES="$(CURDIR)/tests/samples" $< $(CRITERION) 2>$<.log; status=$$?; \
 		cat $<.log >&2; test $$status = 0 && ! grep -q Sanitizer $<.log
 
-test-record test-tools test-languages test-diagnosis: test-programs
+test-record test-tools test-languages test-diagnosis test-fleet: test-programs
 	$(TEST_PATH) SOURCES="$(CURDIR)/tests/programs/sources" PYTHONS="$(CURDIR)/.cache" build/tests/$@ $(CRITERION)
 
 # Each guest keeps one core busy. Its output is shown when it ends.
@@ -82,7 +82,7 @@ build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(SKELETON)
 
 lint: $(TIDIED)
 	clang-format --dry-run -Werror $(C_FILES)
-	shellcheck -x .ci/run scripts/* tests/guest-init
+	shellcheck -x .ci/run $(filter-out %.yml,$(wildcard scripts/*)) tests/guest-init tests/fleet/node user/*/*.sh
 
 format:
 	clang-format -i $(C_FILES)

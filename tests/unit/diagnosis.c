@@ -231,11 +231,11 @@ Test(diagnosis, a_comparison_is_for_each_unit_of_work)
 	CLEANUP(comparison_cleanup)
 	struct comparison *comparison =
 		comparison_new((const char *[]){ "before.data", "after.data" }, BASIS_BEST, &err);
-	const struct change *first = comparison->functions.items;
+	const struct difference *first = comparison->functions.items;
 
 	assert_near(comparison->cpu_ratio, 1.5, 0.01);
 	cr_assert_str_eq(first->name, "parse");
-	cr_assert_gt(change_size(first), first->margin);
+	cr_assert_gt(difference_size(first), first->margin);
 	cr_assert_eq(comparison->facts.count, 1);
 	cr_assert_str_eq(comparison->facts.items[0].value[AFTER], "other");
 }

@@ -73,7 +73,7 @@ static double cost_of(const struct comparison *comparison, enum side side, doubl
 static void compare_states(struct comparison *comparison, bool per_unit)
 {
 	for (enum state state = STATE_CPU; state < STATE_COUNT; state++) {
-		struct change change = { .name = state_names[state] };
+		struct difference change = { .name = state_names[state] };
 
 		for (enum side side = BEFORE; side < SIDES; side++) {
 			const struct summary *summary = summary_of(comparison, side);
@@ -98,9 +98,10 @@ static double cpu_error(const struct comparison *comparison, enum side side)
 
 static int by_falling_change(const void *left, const void *right)
 {
-	const struct change *a = left, *b = right;
+	const struct difference *a = left, *b = right;
 
-	return COMPARE(fabs(change_size(b)), fabs(change_size(a))) ?: strcmp(a->name, b->name);
+	return COMPARE(fabs(difference_size(b)), fabs(difference_size(a)))
+		       ?: strcmp(a->name, b->name);
 }
 
 /* A part's share of the samples is binomial, and one that had none might have had one. */
@@ -114,17 +115,17 @@ static double part_error(const struct comparison *comparison, enum side side, do
 		     cost * cpu_error(comparison, side));
 }
 
-static struct change_list compare_parts(const struct comparison *comparison, bool are_functions)
+static struct differences compare_parts(const struct comparison *comparison, bool are_functions)
 {
 	CLEANUP(intern_free) struct intern keys = {};
-	struct change_list changes = {};
+	struct differences changes = {};
 
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		const struct summary *summary = summary_of(comparison, side);
 
 		vec_each (part, are_functions ? &summary->functions : &summary->modules) {
-			struct change *change = intern_row(&keys, &changes, (uintptr_t)part->name,
-							   (uintptr_t)part->family);
+			struct difference *change = intern_row(
+				&keys, &changes, (uintptr_t)part->name, (uintptr_t)part->family);
 
 			change->name = part->name ?: part->module;
 			change->module = are_functions ? part->module : NULL;
@@ -189,7 +190,7 @@ struct comparison *comparison_new(const char *const paths[SIDES], enum basis bas
 	comparison->functions = compare_parts(comparison, true);
 	compare_facts(comparison);
 
-	const struct change *cpu = &comparison->states.items[STATE_CPU];
+	const struct difference *cpu = &comparison->states.items[STATE_CPU];
 	double reach =
 		exp(Z_95 * hypot(cpu_error(comparison, BEFORE), cpu_error(comparison, AFTER)));
 

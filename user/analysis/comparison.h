@@ -17,19 +17,19 @@ enum side {
 };
 
 /* Seconds for each unit; NAN where they were not measured. */
-struct change {
+struct difference {
 	const char *name;
 	const char *module; /* of a function */
 	double cost[SIDES];
 	double margin; /* the difference is within this much, 19 times in 20 */
 };
 
-struct change_list {
-	struct change *items;
+struct differences {
+	struct difference *items;
 	size_t count, capacity;
 };
 
-struct fact_change {
+struct fact_difference {
 	const char *name;
 	const char *value[SIDES];
 	const char *brief[SIDES]; /* only the part that differs */
@@ -41,8 +41,8 @@ struct comparison {
 	const char *unit;   /* "MB", "call", "item", "second" or "run" */
 	double rate[SIDES]; /* units a second */
 	double cpu_ratio, cpu_low, cpu_high;
-	struct change_list states, modules, functions; /* the last two by falling size of change */
-	VEC(struct fact_change) facts;
+	struct differences states, modules, functions; /* the last two by falling size of change */
+	VEC(struct fact_difference) facts;
 	struct text_list notes;
 	struct intern texts;
 };
@@ -52,7 +52,7 @@ struct comparison *comparison_new(const char *const paths[SIDES], enum basis bas
 void comparison_free(struct comparison *comparison);
 DEFINE_CLEANUP(comparison)
 
-static inline double change_size(const struct change *change)
+static inline double difference_size(const struct difference *change)
 {
 	return change->cost[AFTER] - change->cost[BEFORE];
 }

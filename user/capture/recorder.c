@@ -171,7 +171,7 @@ static void plan_catch(struct recorder *recorder, uint64_t now_ns)
 		recorder->options.cpu_only ? UINT64_MAX : now_ns + (uint64_t)gap_ns;
 }
 
-int recorder_start(struct recorder *recorder, struct writer *writer, struct error *err)
+int recorder_prepare(struct recorder *recorder, struct writer *writer, struct error *err)
 {
 	AUTO_FREE char *own_programs = programs_tags(recorder->programs);
 	struct events_settings settings = {
@@ -189,10 +189,23 @@ int recorder_start(struct recorder *recorder, struct writer *writer, struct erro
 	recorder->events = events_new(writer, recorder->changes, settings);
 	if (programs_enrol(recorder->programs, on_enrolled, recorder->events, err))
 		return error_result(err);
+	catch_every_wait(recorder);
+	return 0;
+}
+
+void recorder_idle(struct recorder *recorder)
+{
+	if (!recorder->programs)
+		return;
+	read_ring(recorder, UINT64_MAX);
+	events_settle(recorder->events, recorder->handled_ns);
+}
+
+void recorder_start(struct recorder *recorder)
+{
 	put_start(recorder);
 	begin_survey(recorder);
-	writer_flush(writer);
-	catch_every_wait(recorder);
+	writer_flush(recorder->writer);
 	timers_start(recorder->timers);
 	recorder->random = recorder->start_ns = monotonic_ns();
 	recorder->next_tick_ns = recorder->start_ns + TICK_NS;
@@ -202,7 +215,6 @@ int recorder_start(struct recorder *recorder, struct writer *writer, struct erro
 	plan_catch(recorder, recorder->start_ns);
 	/* The first catch read the binaries; this one gets the waits that began meanwhile. */
 	catch_every_wait(recorder);
-	return 0;
 }
 
 struct recorder_status recorder_status(const struct recorder *recorder)
@@ -288,7 +300,7 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 	if (target_is_gone(recorder->target))
 		return END_OF_TARGET;
 	if (now_ns >= deadline_ns)
-		return "the time was up";
+		return END_OF_TIME;
 	if (now_ns >= recorder->next_catch_ns) {
 		programs_catch_waits(recorder->programs,
 				     (struct wire_catch){ CATCH_MIN_AGE_NS, CATCH_ROOM });
@@ -306,16 +318,7 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 	return writer_check(recorder->writer, &ignored) ? "a write failed" : NULL;
 }
 
-static void unload(struct recorder *recorder)
-{
-	timers_free(TAKE(recorder->timers));
-	ring_buffer__free(TAKE(recorder->ring));
-	changes_free(TAKE(recorder->changes));
-	work_free(TAKE(recorder->work));
-	programs_free(TAKE(recorder->programs));
-}
-
-void recorder_finish(struct recorder *recorder, const char *reason)
+void recorder_stop(struct recorder *recorder)
 {
 	catch_every_wait(recorder);
 	recorder->end_ns = monotonic_ns();
@@ -329,11 +332,25 @@ void recorder_finish(struct recorder *recorder, const char *reason)
 	survey_machine(recorder->survey);
 	events_finish(recorder->events);
 	recorder->last = recorder_status(recorder);
-	if (recorder->options.probes) {
-		writer_flush(recorder->writer);
-		unload(recorder); /* or the probes would time its hooks too */
-		survey_probe(recorder->survey, recorder->last.elapsed_ns);
-	}
+	writer_flush(recorder->writer);
+}
+
+void recorder_unload(struct recorder *recorder)
+{
+	timers_free(TAKE(recorder->timers));
+	ring_buffer__free(TAKE(recorder->ring));
+	changes_free(TAKE(recorder->changes));
+	work_free(TAKE(recorder->work));
+	programs_free(TAKE(recorder->programs));
+}
+
+void recorder_probe(struct recorder *recorder)
+{
+	survey_probe(recorder->survey, recorder->last.elapsed_ns);
+}
+
+void recorder_finish(struct recorder *recorder, const char *reason)
+{
 	writer_put(recorder->writer,
 		   &(struct record){ RECORD_END, recorder->end_ns - recorder->start_ns,
 				     .end = { reason } });
@@ -343,7 +360,7 @@ void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	unload(recorder);
+	recorder_unload(recorder);
 	events_free(recorder->events);
 	survey_free(recorder->survey);
 	free(recorder);

@@ -1,4 +1,5 @@
-/* One recording from start to end: open, start, step until it is time to stop, finish. */
+/* One recording from start to end: open, prepare, start, step until it is time to stop, stop,
+ * finish. */
 #pragma once
 
 #include "capture/events.h"
@@ -10,7 +11,7 @@ struct recorder_options {
 	uint64_t duration_ns; /* 0 for no limit */
 	const char *node;     /* NULL for the host name */
 	struct work_spec work;
-	bool probes;
+
 	char *const *command; /* that ebprof starts, or NULL */
 };
 
@@ -27,8 +28,13 @@ struct recorder;
 struct recorder *recorder_open(struct target *target, const struct recorder_options *options,
 			       struct error *err);
 
-/* Borrows the writer until recorder_free. */
-int recorder_start(struct recorder *recorder, struct writer *writer, struct error *err);
+/* Does all that is slow, so that the start is prompt. Borrows the writer until recorder_free. */
+int recorder_prepare(struct recorder *recorder, struct writer *writer, struct error *err);
+
+/* Keeps up with the machine while the start is put off. */
+void recorder_idle(struct recorder *recorder);
+
+void recorder_start(struct recorder *recorder);
 
 /*
  * Records for a twentieth of a second at most, or until wake_fd is readable. Returns NULL to be
@@ -36,7 +42,14 @@ int recorder_start(struct recorder *recorder, struct writer *writer, struct erro
  */
 const char *recorder_step(struct recorder *recorder, int wake_fd);
 
-/* Stops the kernel's side, runs the probes if they were asked for, and puts the last records. */
+void recorder_stop(struct recorder *recorder);
+
+/* After the stop, if wanted: first take the hooks out of the kernel, or the probes would time them
+ * too. */
+void recorder_unload(struct recorder *recorder);
+void recorder_probe(struct recorder *recorder);
+
+/* Puts the last record. */
 void recorder_finish(struct recorder *recorder, const char *reason);
 
 struct recorder_status recorder_status(const struct recorder *recorder);

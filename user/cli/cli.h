@@ -2,6 +2,7 @@
 #pragma once
 
 #include <argp.h>
+#include <signal.h>
 
 #include "base/error.h"
 
@@ -15,6 +16,8 @@ int timeline_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
 int diagnose_main(int argc, char **argv);
 int probe_main(int argc, char **argv);
+int fleet_main(int argc, char **argv);
+int agent_main(int argc, char **argv);
 
 /* messages.c: everything goes to standard error, made printable. */
 
@@ -49,3 +52,11 @@ FILE *output_open(const char *path, struct error *err);
 int output_close(FILE *out, const char *path, struct error *err);
 /* The word as a shell must be given it. The caller frees it. */
 char *shell_quoted(const char *word);
+
+/* process.c */
+
+/* Returns a signalfd for SIGCHLD and the signals that ask us to end, and gives the mask as it was.
+ */
+int signals_take(sigset_t *original_mask, struct error *err);
+/* There are a few descriptors for each CPU, process or host. */
+void allow_more_files(void);

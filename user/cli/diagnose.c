@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "fleet/folder.h"
 #include "recording/reader.h"
 
 enum {
@@ -76,6 +77,7 @@ static bool add_folder(struct text_list *files, struct intern *seen, const char 
 			"%s%s%s", folder, text_ends(folder, "/") ? "" : "/", entry->d_name);
 
 		if (*entry->d_name != '.' && !text_ends(path, ".old") &&
+		    !text_ends(path, PARTIAL_SUFFIX) &&
 		    (text_ends(path, ".data") || is_recording(path)))
 			add_once(files, seen, path);
 	}

@@ -5,14 +5,16 @@
 static const struct command_row {
 	const char *name;
 	int (*run)(int argc, char **argv);
-	const char *summary;
+	const char *summary; /* NULL if it is not for users */
 } commands[] = {
 	{ "record", record_main, "Record a process, a command, a cgroup or the whole machine" },
 	{ "report", report_main, "Print the profile of a recording" },
 	{ "timeline", timeline_main, "Show the target, CPUs, disks, network and GPUs over time" },
 	{ "compare", compare_main, "Show what changed between two nodes or two builds" },
 	{ "diagnose", diagnose_main, "Name the slow node among many, and the cause" },
+	{ "fleet", fleet_main, "Record many hosts over ssh, and diagnose them" },
 	{ "probe", probe_main, "Measure this machine's CPUs, memory and disk" },
+	{ "agent", agent_main, NULL },
 };
 
 static void print_usage(FILE *out)
@@ -21,7 +23,8 @@ static void print_usage(FILE *out)
 	      "Profiles unmodified programs on Linux.\n\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
+		if (commands[i].summary)
+			fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
 	fputs("\nTo begin:\n"
 	      "  sudo ebprof record -p PID     (Ctrl-C ends it)\n"
 	      "  ebprof report\n\n"

@@ -1,22 +1,25 @@
 /* ebprof record */
+#include "cli/record.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/command.h"
 #include "cli/cli.h"
-#include "cli/record_options.h"
 #include "recording/create.h"
 #include "render/remarks.h"
 
-#define PROGRESS_NS (250 * NS_PER_MS)
+#define PROGRESS_NS   (250 * NS_PER_MS)
+#define PAUSE_STEP_MS 50
 
 struct run {
-	struct record_arguments args;
+	const struct record_arguments *args;
+	const struct pacing *pacing;
 	sigset_t original_mask;
 	int signals; /* a signalfd */
 	bool interrupted;
@@ -25,26 +28,6 @@ struct run {
 	struct recorder *recorder;
 	struct writer *writer;
 };
-
-/* Signals are blocked, not handled or ignored, so that a command inherits what the caller had. */
-static int take_signals(struct run *run, struct error *err)
-{
-	struct sigaction hangup;
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGTERM);
-	sigaddset(&set, SIGCHLD);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* not under nohup */
-		sigaddset(&set, SIGHUP);
-	run->signals = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
-	/* Blocked, these two become errors from write. */
-	sigaddset(&set, SIGPIPE);
-	sigaddset(&set, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &set, &run->original_mask);
-	return run->signals < 0 ? fail(err, errno, "cannot wait for signals: %m") : 0;
-}
 
 /*
  * Returns a signal that asks us to end, or 0. One sent to ebprof alone goes on to the command, as
@@ -66,7 +49,7 @@ static int next_signal(struct run *run)
 
 static int find_target(struct run *run, struct error *err)
 {
-	const struct record_arguments *args = &run->args;
+	const struct record_arguments *args = run->args;
 
 	if (args->pids.count)
 		return target_of_pids(&run->target, &args->pids, err);
@@ -80,15 +63,6 @@ static int find_target(struct run *run, struct error *err)
 	return 0;
 }
 
-/* There are a few descriptors for each CPU, and one for each chosen process. */
-static void allow_more_files(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 static struct file_owner invoking_user(void)
 {
 	uint64_t uid, gid;
@@ -100,12 +74,46 @@ static struct file_owner invoking_user(void)
 	return (struct file_owner){ geteuid(), getegid() };
 }
 
+/* Waits until the time has passed or the next step is cued. Returns false if asked to end instead.
+ */
+static bool pause_for(struct run *run, uint64_t time_ns)
+{
+	struct pollfd sources[] = { { run->signals, POLLIN, 0 },
+				    { run->pacing ? run->pacing->cues : -1, POLLIN, 0 } };
+	uint64_t end_ns = run->pacing ? UINT64_MAX : monotonic_ns() + time_ns;
+	char cue;
+
+	if (run->pacing)
+		send(run->pacing->cues, "", 1, MSG_NOSIGNAL);
+	while (monotonic_ns() < end_ns) {
+		recorder_idle(run->recorder);
+		poll(sources, ARRAY_SIZE(sources), PAUSE_STEP_MS);
+		if (next_signal(run))
+			return false;
+		if (sources[1].revents)
+			return read(sources[1].fd, &cue, 1) == 1;
+	}
+	return true;
+}
+
+static int open_output(struct run *run, struct creation *creation, struct error *err)
+{
+	int fd = run->pacing ? run->pacing->output
+			     : recording_create(creation, run->args->output, invoking_user(), err);
+
+	run->writer =
+		fd >= 0 ? writer_new(fd, run->pacing ? "the connection" : run->args->output, err)
+			: NULL;
+	return run->writer ? 0 : error_result(err);
+}
+
 static int start(struct run *run, struct error *err)
 {
-	const struct record_arguments *args = &run->args;
+	const struct record_arguments *args = run->args;
 	CLEANUP(creation_release) struct creation creation = {};
 
-	if (take_signals(run, err) ||
+	run->signals = signals_take(&run->original_mask, err);
+	if (run->signals < 0 ||
 	    (args->command &&
 	     command_prepare(&run->command, args->command, args->user, &run->original_mask, err)))
 		return error_result(err);
@@ -114,16 +122,16 @@ static int start(struct run *run, struct error *err)
 	if (find_target(run, err))
 		return error_result(err);
 	run->recorder = recorder_open(&run->target, &args->recorder, err);
-
-	int fd = run->recorder ? recording_create(&creation, args->output, invoking_user(), err)
-			       : -1;
-
-	run->writer = fd >= 0 ? writer_new(fd, args->output, err) : NULL;
-	if (!run->writer || recorder_start(run->recorder, run->writer, err) ||
-	    (args->command && command_start(&run->command, err)) ||
-	    recording_commit(&creation, err))
+	if (!run->recorder || open_output(run, &creation, err) ||
+	    recorder_prepare(run->recorder, run->writer, err))
 		return error_result(err);
-	if (!args->command)
+	if (!pause_for(run, 0))
+		return fail(err, EINTR, "it was told to stop before it had begun");
+	recorder_start(run->recorder);
+	if ((args->command && command_start(&run->command, err)) ||
+	    (!run->pacing && recording_commit(&creation, err)))
+		return error_result(err);
+	if (!args->command && !run->pacing)
 		say("recording %s at %u Hz; Ctrl-C ends it", run->target.description,
 		    args->recorder.rate_hz);
 	return 0;
@@ -138,7 +146,7 @@ static uint64_t truncated_count(const struct recorder_status *status)
 static const char *keep_recording(struct run *run)
 {
 	/* A line that redraws itself would spoil the output of a command on the same terminal. */
-	uint64_t next_progress_ns = run->args.command && isatty(STDOUT_FILENO) ? UINT64_MAX : 0;
+	uint64_t next_progress_ns = run->args->command && isatty(STDOUT_FILENO) ? UINT64_MAX : 0;
 	const char *reason;
 
 	while (!(reason = recorder_step(run->recorder, run->signals))) {
@@ -171,27 +179,47 @@ static void say_next_command(const char *path)
 		say("next: ebprof report %s", quoted);
 }
 
+/* Returns false if it was asked to end before its turn came. */
+static bool probe(struct run *run)
+{
+	show_progress("probing the machine ");
+	recorder_unload(run->recorder);
+	if (!pause_for(run, run->args->probe_delay_ns))
+		return false;
+	recorder_probe(run->recorder);
+	return true;
+}
+
 static int finish(struct run *run, const char *reason, struct error *err)
 {
 	CLEANUP(remarks_release) struct remarks remarks = {};
+	bool is_cut_short = run->pacing && !text_equal(reason, END_OF_TIME);
 
-	if (run->args.recorder.probes)
-		show_progress("probing the machine ");
+	recorder_stop(run->recorder);
+	if (run->args->probes && !is_cut_short && !probe(run) && run->pacing) {
+		is_cut_short = true;
+		reason = "it was told to stop";
+	}
 	recorder_finish(run->recorder, reason);
 	if (writer_finish(run->writer, err))
 		return error_result(err);
 
 	struct recorder_status status = recorder_status(run->recorder);
 
+	if (is_cut_short)
+		return fail(err, EINTR, "the recording ended after %.1f s: %s",
+			    seconds(status.elapsed_ns), reason);
+	if (run->pacing)
+		return 0;
 	say("%" PRIu64 " samples kept, %" PRIu64 " lost, %" PRIu64
 	    " truncated in %.2f s; wrote %s (%.1f KiB)",
 	    status.progress.samples_kept, status.progress.samples_lost, truncated_count(&status),
-	    seconds(status.elapsed_ns), run->args.output,
+	    seconds(status.elapsed_ns), run->args->output,
 	    (double)writer_size_bytes(run->writer) / 1024);
 	remark_on_losses(&remarks, &status.progress, status.cuts);
 	vec_each (remark, &remarks)
 		say("%s", *remark);
-	say_next_command(run->args.output);
+	say_next_command(run->args->output);
 	return 0;
 }
 
@@ -212,29 +240,39 @@ static int await_command(struct run *run)
 	return run->command.status;
 }
 
-int record_main(int argc, char **argv)
+int record_run(const struct record_arguments *args, const struct pacing *pacing)
 {
-	struct run run = { .signals = -1,
+	struct run run = { args, pacing, .signals = -1,
 			   .command = { .channel = -1, .status = COMMAND_NOT_STARTED } };
 	struct error err = {};
 	int status = EXIT_SUCCESS;
-
-	record_parse(argc, argv, &run.args);
 
 	if (start(&run, &err) || finish(&run, keep_recording(&run), &err))
 		status = say_error(&err);
 
 	bool was_run = run.command.channel < 0;
+
 	recorder_free(run.recorder);
 	writer_free(run.writer);
 	command_release(&run.command);
-	if (run.args.command) {
+	if (args->command) {
 		int own_status = await_command(&run);
 
 		status = status && was_run ? COMMAND_NOT_STARTED : own_status;
 	}
 	target_release(&run.target);
-	vec_free(&run.args.pids);
 	cleanup_fd(&run.signals);
+	return status;
+}
+
+int record_main(int argc, char **argv)
+{
+	struct record_arguments args;
+
+	record_parse(argc, argv, &args);
+
+	int status = record_run(&args, NULL);
+
+	vec_free(&args.pids);
 	return status;
 }

@@ -15,6 +15,7 @@ enum {
 	OPTION_CPU_ONLY,
 	OPTION_WORK,
 	OPTION_PROBE,
+	OPTION_PROBE_DELAY,
 };
 
 /* clang-format off */
@@ -31,6 +32,7 @@ static const struct argp_option options[] = {
 	{ "cpu-only", OPTION_CPU_ONLY, NULL, 0, "Take CPU samples, and do not trace waits, block I/O or memory", 0 },
 	{ "work", OPTION_WORK, "SPEC", 0, "The unit of work: bytes taken in (the default), calls:FUNCTION, or file:PATH for a counter", 0 },
 	{ "probe", OPTION_PROBE, NULL, 0, "Then measure the machine itself for about 2 s, for 'ebprof diagnose'", 0 },
+	{ "probe-delay", OPTION_PROBE_DELAY, "SECONDS", 0, "The same, after a wait, so that machines that share hardware take turns", 0 },
 	{ "user", OPTION_USER, "NAME", 0, "Run the command as that user", 0 },
 	{ "node", OPTION_NODE, "NAME", 0, "Call this machine NAME in the recording (its host name)", 0 },
 	{},
@@ -132,7 +134,11 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		args->recorder.work = parse_work(state, text);
 		break;
 	case OPTION_PROBE:
-		args->recorder.probes = true;
+		args->probes = true;
+		break;
+	case OPTION_PROBE_DELAY:
+		args->probes = true;
+		args->probe_delay_ns = parse_time_ns(state, "--probe-delay", text);
 		break;
 	case OPTION_NODE:
 		args->recorder.node = text;

@@ -15,6 +15,8 @@ struct record_arguments {
 
 	const char *user;
 	const char *output;
+	bool probes;
+	uint64_t probe_delay_ns;
 	struct recorder_options recorder;
 };
 

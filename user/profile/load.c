@@ -37,6 +37,7 @@ static void survey(struct overview *overview, struct builder *builder, const str
 		overview->source.node = builder_text(builder, record->start.node);
 		overview->source.target = builder_text(builder, record->start.target);
 		overview->source.rate_hz = record->start.rate_hz;
+		overview->source.unix_time_ns = record->start.unix_time_ns;
 		overview->is_traced = record->start.is_traced;
 	} else if (record->type == RECORD_PROGRESS) {
 		overview->progress = record->progress;

@@ -42,8 +42,9 @@ struct node {
 struct source {
 	const char *path, *node, *target;
 	uint64_t rate_hz;
-	uint64_t duration_ns; /* of the part that was selected */
-	struct vitals vitals; /* of the whole */
+	uint64_t unix_time_ns; /* of its start; 0 if unknown */
+	uint64_t duration_ns;  /* of the part that was selected */
+	struct vitals vitals;  /* of the whole */
 };
 
 struct profile {

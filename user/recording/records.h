@@ -145,6 +145,7 @@ struct record_progress {
 };
 
 #define END_OF_TARGET "the target exited"
+#define END_OF_TIME   "the time was up"
 
 struct record_end {
 	const char *reason;

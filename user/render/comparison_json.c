@@ -12,12 +12,12 @@ static json_t *side_json(const struct comparison *comparison, enum side side)
 			 real_or_null(comparison->sides[side].measures.values[METRIC_LOAD]));
 }
 
-static json_t *changes_json(const struct change_list *changes)
+static json_t *changes_json(const struct differences *changes)
 {
 	json_t *list = json_array();
 
 	vec_each (change, changes) {
-		double size = change_size(change);
+		double size = difference_size(change);
 
 		json_array_append_new(
 			list,

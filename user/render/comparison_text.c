@@ -24,9 +24,9 @@ static void print_side(FILE *out, const struct comparison *comparison, enum side
 	fputc('\n', out);
 }
 
-static void print_change(FILE *out, const struct change *change)
+static void print_change(FILE *out, const struct difference *change)
 {
-	double size = change_size(change);
+	double size = difference_size(change);
 	char signed_size[sizeof(struct quantity) + 1];
 
 	snprintf(signed_size, sizeof(signed_size), "%s%s", size > 0 ? "+" : "",
@@ -44,7 +44,7 @@ static void print_change(FILE *out, const struct change *change)
 }
 
 static void print_changes(FILE *out, const struct comparison *comparison,
-			  const struct change_list *changes, const char *title)
+			  const struct differences *changes, const char *title)
 {
 	const double *cpu = comparison->states.items[STATE_CPU].cost;
 	size_t shown = 0;
@@ -56,8 +56,8 @@ static void print_changes(FILE *out, const struct comparison *comparison,
 			       fmax(cpu[BEFORE], cpu[AFTER]);
 
 		if (shown == MAX_ROWS ||
-		    !(share > (fabs(change_size(change)) > change->margin ? MIN_ROW_SHARE / 10
-									  : MIN_ROW_SHARE)))
+		    !(share > (fabs(difference_size(change)) > change->margin ? MIN_ROW_SHARE / 10
+									      : MIN_ROW_SHARE)))
 			continue;
 		print_change(out, change);
 		shown++;

@@ -38,6 +38,9 @@ static json_t *recordings_json(const struct profile *profile)
 				  "target", source->target, "rate_hz", count_json(source->rate_hz),
 				  "duration_s", seconds(source->duration_ns));
 
+		json_object_set_new(
+			recording, "start_unix_s",
+			real_or_null(source->unix_time_ns ? seconds(source->unix_time_ns) : NAN));
 		add_vitals_json(recording, &source->vitals);
 		json_array_append_new(list, recording);
 	}

@@ -1,0 +1,225 @@
+/* ebprof fleet and the playbook, against real sshd processes. */
+#include <signal.h>
+
+#include "fleet/sshd.h"
+
+#define HOSTS 9
+
+SCRATCH_SUITE(fleet);
+
+/* node3 is throttled, and node8 is down. */
+static void add_fleet(struct job hosts[HOSTS + 1])
+{
+	for (int i = 1; i <= HOSTS; i++)
+		hosts[i] = add_host(fmt("node%d", i), i == 8 ? "down" : "",
+				    i == 3 ? tight_quota() : NULL);
+}
+
+/* The other nodes share two cores, so they may truly be in each other's way. */
+static void assert_throttled_is_named(const char *json, size_t count)
+{
+	json_t *nodes = json_at(parse_json(json), "nodes"), *node;
+	size_t index;
+
+	cr_assert_eq(json_array_size(nodes), count);
+	json_array_foreach (nodes, index, node)
+		cr_assert_eq(
+			text_equal(json_string_value(json_at(node, "verdict")), "cpu-throttled"),
+			text_equal(json_string_value(json_at(node, "node")), "node3"), "%s",
+			must("ebprof diagnose run").out);
+}
+
+static double start_spread_s(const char *files)
+{
+	json_t *recording;
+	double first = 1e18, last = 0;
+	size_t index;
+
+	json_array_foreach (json_at(report_json(files), "recordings"), index, recording) {
+		first = MIN(first, number_at(recording, "start_unix_s"));
+		last = MAX(last, number_at(recording, "start_unix_s"));
+	}
+	return last - first;
+}
+
+/* The most hosts that -v shows between the start of one stage and their end. */
+static int most_at_once(const char *log, const char *stage)
+{
+	const char *beginning = fmt(": %s", stage);
+	char *rest = fmt("%s", log);
+	int now = 0, most = 0;
+
+	for (const char *line; (line = strsep(&rest, "\n")); most = MAX(most, now))
+		now += text_ends(line, beginning) - text_ends(line, ": done");
+	return most;
+}
+
+Test(fleet, names_the_throttled_host_though_others_fail)
+{
+	struct job hosts[HOSTS + 1];
+
+	add_fleet(hosts);
+	must("printf '\\357\\273\\277# consumers\\r\\nnode[1-9]\\r\\n\\r\\nnode2\\r\\n' >hosts.txt");
+
+	struct job job = start(FLEET "--hosts hosts.txt --comm consumer -d 4 --format json -v");
+
+	await("ebprof timeline run/node9.data.partial | grep -q target.cpu");
+	signal_on(hosts[9], "KILL", "sshd");
+
+	struct result result = finish(job);
+
+	cr_assert_eq(result.status, 3, "%s", result.err);
+	assert_has(result.err, "ebprof: node8: ssh: connect to host");
+	assert_has(
+		result.err,
+		"ebprof: node9: the connection was lost; what it had recorded is in run/node9.data.partial");
+	assert_throttled_is_named(result.out, 7);
+	cr_assert_eq(most_at_once(result.err, "probing"), 1);
+	cr_assert_null(strstr(strstr(result.err, ": probing"), ": waiting to probe"));
+	assert_between(start_spread_s("run/*.data"), 0, 1);
+	cr_assert(json_is_array(json_at(report_json("run/node1.data"), "recordings.0.probes")));
+	cr_assert_gt(number_at(report_json("run/node9.data.partial"), "duration_s"), 0);
+	for (int i = 1; i <= 7; i++)
+		assert_left_clean(fmt("node%d", i), hosts[i]);
+	must("test -z \"$(find node9/tmp -mindepth 1)\"");
+
+	must("cksum run/*.data >before && sed -i 's/Host node[89]/Host gone/' config");
+	add_host("node8", "", NULL);
+	add_host("node9", "", NULL);
+	result = must(FLEET
+		      "--hosts hosts.txt --comm consumer -d 2 --no-probe --resume --format json");
+	assert_has(result.err, "recording 2 hosts");
+	assert_throttled_is_named(result.out, 9);
+	must("cksum run/node[1-7].data | cmp - before");
+}
+
+Test(fleet, each_failure_gets_one_line_with_its_cause)
+{
+	struct job plain = add_host("plain", "", NULL), noexec = add_host("noexec", "noexec", NULL);
+	struct job empty = add_host("empty", "empty", NULL);
+
+	add_host("installed", "installed", NULL);
+	add_host("arm", "arm empty", NULL);
+	add_host("stranger", "empty", NULL);
+	must("sed -i '$d' known_hosts");
+	signal_on(add_host("hung", "empty", NULL), "STOP", "sshd");
+
+	struct result result = run(
+		FLEET
+		"--hosts ops@plain,guest@plain,nobody@plain,noexec,installed,empty,arm,stranger,hung "
+		"--comm consumer -d 1 --no-probe --timeout 6");
+
+	cr_assert_eq(result.status, 3, "%s", result.err);
+	assert_has(result.err, "guest@plain: sudo: a password is required; allow sudo");
+	assert_has(result.err, "Permission denied (publickey");
+	assert_has(result.err, "empty: no running process is named 'consumer'");
+	assert_has(result.err, "arm: it is Linux aarch64");
+	assert_has(result.err, "stranger: Host key verification failed; connect once");
+	assert_has(result.err, "hung: no answer for 6 s while connecting");
+	assert_has(result.err, "6 of 9 hosts failed");
+	assert_has(result.out, "3 nodes");
+	cr_assert_str_eq(
+		json_string_value(json_at(report_json("run/ops@plain.data"), "recordings.0.node")),
+		"ops@plain");
+	assert_left_clean("plain", plain);
+	assert_left_clean("noexec", noexec);
+	assert_left_clean("empty", empty);
+}
+
+Test(fleet, a_host_that_freezes_or_loses_its_process)
+{
+	struct job frozen = add_host("frozen", "", NULL), bereft = add_host("bereft", "", NULL);
+	struct job job = start(FLEET "--hosts frozen,bereft --comm consumer -d 100 --timeout 5");
+
+	await("test -s run/frozen.data.partial -a -s run/bereft.data.partial");
+	signal_on(frozen, "STOP", "sshd");
+	signal_on(bereft, "KILL", "consumer");
+
+	struct result result = finish(job);
+
+	cr_assert_eq(result.status, 1);
+	assert_has(result.err, "frozen: no answer for 5 s while recording");
+	assert_has(result.err,
+		   "s: the target exited; what it had recorded is in run/bereft.data.partial");
+	/* To the frozen host the network is cut, and nothing tells it so. */
+	assert_left_clean("frozen", frozen);
+}
+
+Test(fleet, nothing_is_left_however_it_is_ended)
+{
+	static const int signals[] = { SIGINT, SIGKILL };
+	struct job host = add_host("a", "", NULL);
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		struct job job = start(FLEET "--hosts ops@a --comm consumer -d 100");
+
+		await("ebprof timeline run/ops@a.data.partial | grep -q target.cpu");
+		kill(job.pid, signals[i]);
+		cr_assert_neq(finish(job).status, 0);
+		assert_left_clean("a", host);
+		await("! pgrep -f -- \"^ssh .*ops@a exec sh\"");
+		if (signals[i] == SIGINT)
+			cr_assert_str_empty(must("ebprof report run/ops@a.data.partial").err);
+		must("rm -r run");
+	}
+}
+
+Test(fleet, fan_out_is_bounded_and_jump_hosts_work)
+{
+	for (int i = 1; i <= 3; i++)
+		add_host(fmt("node%d", i), "", NULL);
+	must("echo 'ProxyJump node1' >>config");
+
+	struct result result =
+		must(FLEET "--hosts 'node[1-3]' --comm consumer -d 1 --no-probe --parallel 2 -v");
+
+	cr_assert_eq(most_at_once(result.err, "connecting"), 2);
+	assert_has(result.err, "batches of 2");
+	assert_has(result.out, "3 nodes");
+}
+
+Test(fleet, a_name_is_never_an_option_or_shell)
+{
+	struct job host = add_host("a", "", NULL);
+
+	assert_fails(FLEET "--hosts a --comm '$(touch /tmp/x);`touch /tmp/x`\"' -d 1", 1,
+		     "no running process is named '$(touch");
+	assert_fails(FLEET "--hosts a --comm=-a -d 1", 1, "no running process is named '-a'");
+	assert_fails(FLEET "--hosts=-oProxyCommand=id --comm consumer", 2, "is no host");
+	assert_fails(FLEET "--hosts 'a$(id)' --comm consumer", 2, "is no host");
+	assert_left_clean("a", host);
+}
+
+Test(fleet, the_static_program_stands_alone)
+{
+	add_host("a", "", NULL);
+	must("mkdir alone && cp \"$(which ebprof-static)\" alone/ebprof && ! ldd alone/ebprof");
+	must("alone/" FLEET "--hosts a --comm consumer -d 0.5 --no-probe");
+	assert_has(must("alone/ebprof record --user nobody id").out, "uid=65534");
+	must("cp \"$(which ebprof)\" alone/ebprof");
+	assert_fails("alone/" FLEET "--hosts a --comm consumer", 1, "make static");
+	must("test -e run/a.data");
+}
+
+Test(fleet, the_playbook_does_the_same)
+{
+	struct job hosts[HOSTS + 1];
+
+	add_fleet(hosts);
+	must("printf '%s\\n' 'node1 ansible_user=ops' 'node[2:8]' empty >inventory");
+
+	struct job empty = add_host("empty", "empty", NULL);
+	struct result result = run(
+		"HOME=$PWD ANSIBLE_LOCAL_TEMP=$PWD/.ansible ANSIBLE_PIPELINING=1 ANSIBLE_SSH_ARGS=\"-F $PWD/config\" LC_ALL=C.UTF-8 "
+		"ansible-playbook -i inventory -f 9 \"$SOURCES\"/../../../scripts/fleet.yml "
+		"-e ebprof_comm=consumer -e ebprof_duration=4 -e ebprof_output=run -e ansible_python_interpreter=/usr/bin/python3");
+
+	cr_assert_eq(result.status, 4, "%s%s", result.out,
+		     result.err); /* some hosts were unreachable */
+	assert_has(result.out, "no running process is named 'consumer'");
+	assert_throttled_is_named(must("ebprof diagnose --format json run").out, 7);
+	assert_between(start_spread_s("run/*.data"), 0, 4);
+	assert_left_clean("empty", empty);
+	for (int i = 1; i <= 7; i++)
+		assert_left_clean(fmt("node%d", i), hosts[i]);
+}

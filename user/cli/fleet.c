@@ -1,0 +1,148 @@
+/* ebprof fleet */
+#include <errno.h>
+#include <sys/signalfd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/diagnose.h"
+#include "cli/fleet_options.h"
+#include "fleet/folder.h"
+#include "fleet/program.h"
+
+#define EXIT_SOME_FAILED 3
+
+static char *path_of(const struct fleet_arguments *args, const struct host *host)
+{
+	return alloc_printf("%s%s%s.data", args->folder, text_ends(args->folder, "/") ? "" : "/",
+			    host->name);
+}
+
+static void plan_visits(struct fleet *fleet, struct fleet_arguments *args)
+{
+	size_t all = args->hosts.list.count;
+
+	program_read(&args->plan.program, &args->plan.no_program);
+	vec_each (host, &args->hosts.list)
+		if (!args->resumes || !folder_has_recording(args->plan.folder, host->name))
+			vec_push(&fleet->visits, { .plan = &args->plan, .host = host });
+	if (args->resumes)
+		say("%zu of %zu host%s already recorded", all - fleet->visits.count, all,
+		    plural(all));
+	if (fleet->visits.count)
+		say("recording %zu host%s for %g s", fleet->visits.count,
+		    plural(fleet->visits.count), seconds(args->plan.duration_ns));
+	if (fleet->visits.count > fleet->parallel)
+		say("that is in batches of %zu, each with a window of its own; --parallel %zu would give all the same one",
+		    fleet->parallel, fleet->visits.count);
+}
+
+static void show_stage(const struct fleet *fleet, const struct fleet_arguments *args)
+{
+	const size_t *counts = fleet->counts;
+	AUTO_FREE char *stage =
+		counts[VISIT_RECORDING]
+			? alloc_printf("%zu recording, %.0f of %g s", counts[VISIT_RECORDING],
+				       seconds(MIN(monotonic_ns() - fleet->started_ns,
+						   args->plan.duration_ns)),
+				       seconds(args->plan.duration_ns))
+		: fleet->is_recording
+			? alloc_printf("%zu to probe",
+				       counts[VISIT_RECORDED] + counts[VISIT_PROBING])
+			: alloc_printf("%zu connecting, %zu ready",
+				       counts[VISIT_CONNECTING] + counts[VISIT_PREPARING],
+				       counts[VISIT_READY]);
+
+	show_progress("%s; %zu done and %zu failed of %zu ", stage, counts[VISIT_DONE],
+		      counts[VISIT_FAILED], fleet->visits.count);
+}
+
+static void say_failures(struct fleet *fleet, const struct fleet_arguments *args)
+{
+	vec_each (visit, &fleet->visits) {
+		AUTO_FREE char *cause = TAKE(visit->cause);
+		AUTO_FREE char *path =
+			cause && visit->saved_bytes ? path_of(args, visit->host) : NULL;
+
+		if (path)
+			say("%s: %s; what it had recorded is in %s" PARTIAL_SUFFIX,
+			    visit->host->name, cause, path);
+		else if (cause && !fleet->is_stopping)
+			say("%s: %s", visit->host->name, cause);
+	}
+}
+
+static int visit_all(struct fleet *fleet, const struct fleet_arguments *args, struct error *err)
+{
+	sigset_t mask;
+	AUTO_CLOSE int signals = signals_take(&mask, err);
+	struct signalfd_siginfo info;
+
+	if (signals < 0)
+		return signals;
+	signal(SIGCHLD, SIG_DFL);
+	allow_more_files();
+	while (fleet_step(fleet, signals)) {
+		while (read(signals, &info, sizeof(info)) == sizeof(info))
+			if (info.ssi_signo != SIGCHLD)
+				fleet_stop(fleet);
+		say_failures(fleet, args);
+		show_stage(fleet, args);
+	}
+	end_progress();
+	signal(SIGPIPE, SIG_IGN); /* which drops any that a closed ssh has left pending */
+	signal(SIGPIPE, SIG_DFL);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	if (fleet->is_stopping)
+		return fail(
+			err, EINTR,
+			"interrupted; add --resume to record only the hosts that had not finished");
+	if (fleet->counts[VISIT_FAILED] == args->hosts.list.count)
+		return fail(err, EIO, "no host could be recorded; -v shows all that ssh said");
+	return 0;
+}
+
+static int diagnose_recorded(const struct fleet_arguments *args, struct error *err)
+{
+	CLEANUP(intern_free) struct intern paths = {};
+	struct text_list files = {};
+	int result = 0;
+
+	vec_each (host, &args->hosts.list) {
+		AUTO_FREE char *path = path_of(args, host);
+
+		if (folder_has_recording(args->plan.folder, host->name))
+			vec_push(&files, intern_text(&paths, path));
+	}
+	if (files.count == 1) {
+		AUTO_FREE char *quoted = shell_quoted(files.items[0]);
+
+		say("one recording has no peer to be compared with; its profile: ebprof report %s",
+		    quoted);
+	} else {
+		result = diagnose_files(&files, args->format, NULL, err);
+	}
+	vec_free(&files);
+	return result;
+}
+
+int fleet_main(int argc, char **argv)
+{
+	CLEANUP(fleet_arguments_release) struct fleet_arguments args;
+	CLEANUP(fleet_release) struct fleet fleet = {};
+	struct error err = {};
+
+	fleet_parse(argc, argv, &args);
+	fleet.parallel = args.parallel;
+	args.plan.folder = folder_open(args.folder, &err);
+	if (args.plan.folder < 0)
+		return say_error(&err);
+	plan_visits(&fleet, &args);
+	if (visit_all(&fleet, &args, &err) || diagnose_recorded(&args, &err))
+		return say_error(&err);
+	if (!fleet.counts[VISIT_FAILED])
+		return EXIT_SUCCESS;
+	say("%zu of %zu hosts failed; add --resume to try only those again",
+	    fleet.counts[VISIT_FAILED], args.hosts.list.count);
+	return EXIT_SOME_FAILED;
+}

@@ -1,0 +1,36 @@
+/* Setting up this process for a long run. */
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include "cli/cli.h"
+
+/* Signals are blocked, not handled or ignored, so that a command inherits what the caller had. */
+int signals_take(sigset_t *original_mask, struct error *err)
+{
+	struct sigaction hangup;
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGTERM);
+	sigaddset(&set, SIGCHLD);
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN) /* not under nohup */
+		sigaddset(&set, SIGHUP);
+
+	int fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+
+	/* Blocked, these two become errors from write. */
+	sigaddset(&set, SIGPIPE);
+	sigaddset(&set, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &set, original_mask);
+	return fd < 0 ? fail(err, errno, "cannot wait for signals: %m") : fd;
+}
+
+void allow_more_files(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}

@@ -1,0 +1,179 @@
+#include "fleet/ssh.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include "base/log.h"
+#include "base/text.h"
+
+#define SSH_FAILED 255
+#define OWN_ERROR  "ebprof: error: "
+
+/* What ssh or sudo says, and what to do about it. The first that fits is used. */
+static const char *const cures[][2] = {
+	{ "IDENTIFICATION HAS CHANGED", "check the host, then mend known_hosts" },
+	{ "Host key verification failed", "connect once with ssh to check and accept its key" },
+	{ "Permission denied (",
+	  "it needs a key that works without a prompt; load yours with ssh-add" },
+	{ "Could not resolve hostname", "check its spelling" },
+	{ "Connection refused", "is it up, and running sshd?" },
+	{ "No route to host", "is it up?" },
+	{ "sudo: ", "allow sudo without a password, or log in as root" },
+	{ "sudoers", "allow sudo without a password, or log in as root" },
+};
+
+/* In a session of its own, so that Ctrl-C reaches only us, and a jump host cannot prompt either. */
+static int spawn(pid_t *pid, char *const *argv, const int ends[3])
+{
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attributes;
+	sigset_t none;
+
+	sigemptyset(&none);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
+	posix_spawn_file_actions_init(&files);
+	for (int fd = 0; fd < 3; fd++)
+		posix_spawn_file_actions_adddup2(&files, ends[fd], fd);
+
+	int code = posix_spawnp(pid, argv[0], &files, &attributes, argv, environ);
+
+	posix_spawn_file_actions_destroy(&files);
+	posix_spawnattr_destroy(&attributes);
+	return code;
+}
+
+/* These options only undo what a config meant for logging in by hand may set. The command suits any
+ * login shell. */
+static int run_ssh(pid_t *pid, const struct host *host, const char *config, const int ends[3])
+{
+	const char *argv[20] = { "ssh", "-T", "-oBatchMode=yes", "-oRemoteCommand=none",
+				 "-oClearAllForwardings=yes" };
+	size_t count = 0;
+
+	while (argv[count])
+		count++;
+	if (config) {
+		argv[count++] = "-F";
+		argv[count++] = config;
+	}
+	if (host->port) {
+		argv[count++] = "-p";
+		argv[count++] = host->port;
+	}
+	argv[count++] = "--";
+	argv[count++] = host->destination;
+	argv[count] = "exec sh";
+	return spawn(pid, (char *const *)argv, ends);
+}
+
+int ssh_start(struct ssh *ssh, const struct host *host, const char *config, struct error *err)
+{
+	int *ours[] = { &ssh->input, &ssh->output, &ssh->errors }, theirs[] = { -1, -1, -1 },
+	    code = 0;
+
+	*ssh = (struct ssh){ .input = -1, .output = -1, .errors = -1 };
+	for (int fd = 0, ends[2]; fd < 3 && !code; fd++) {
+		code = pipe2(ends, O_CLOEXEC) ? errno : 0;
+		if (!code) {
+			*ours[fd] = ends[fd == STDIN_FILENO];
+			theirs[fd] = ends[fd != STDIN_FILENO];
+			fcntl(*ours[fd], F_SETFL, O_NONBLOCK);
+		}
+	}
+	code = code ?: run_ssh(&ssh->pid, host, config, theirs);
+	for (int fd = 0; fd < 3; fd++)
+		cleanup_fd(&theirs[fd]);
+	if (code == ENOENT)
+		return fail(err, code, "there is no ssh on PATH; install openssh-client");
+	return code ? fail(err, code, "cannot start ssh: %m. Lower --parallel") : 0;
+}
+
+void ssh_listen(struct ssh *ssh, const struct host *host)
+{
+	char text[SSH_SAID_BYTES / 2];
+	ssize_t got = ssh->errors < 0 ? -1 : read(ssh->errors, text, sizeof(text) - 1);
+
+	if (!got)
+		cleanup_fd(&ssh->errors);
+	if (got <= 0)
+		return;
+	text[got] = 0;
+
+	size_t length = strlen(ssh->said), kept = MIN(length, sizeof(ssh->said) - sizeof(text));
+
+	memmove(ssh->said, ssh->said + length - kept, kept);
+	memcpy(ssh->said + kept, text, (size_t)got + 1);
+	for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));)
+		if (*line)
+			log_debug("%s: %s", host->name, line);
+}
+
+bool ssh_has_ended(struct ssh *ssh)
+{
+	if (ssh->pid && waitpid(ssh->pid, &ssh->status, WNOHANG))
+		ssh->pid = 0;
+	return !ssh->pid;
+}
+
+static char *line_at(const char *said, const char *at)
+{
+	while (at > said && !strchr("\r\n", at[-1]))
+		at--;
+
+	size_t length = strcspn(at, "\r\n");
+
+	return alloc_printf("%.*s", (int)(length - (length && at[length - 1] == '.')), at);
+}
+
+static char *last_line(const char *said)
+{
+	const char *end = strchr(said, 0);
+
+	while (end > said && strchr("\r\n", end[-1]))
+		end--;
+	return line_at(said, end);
+}
+
+char *ssh_cause(const struct ssh *ssh, bool was_in)
+{
+	const char *own = strstr(ssh->said, OWN_ERROR);
+	bool is_lost = !WIFEXITED(ssh->status) || WEXITSTATUS(ssh->status) == SSH_FAILED;
+
+	if (own)
+		return alloc_printf("%.*s", (int)strcspn(own + strlen(OWN_ERROR), "\r\n"),
+				    own + strlen(OWN_ERROR));
+	if (was_in && is_lost)
+		return alloc_text("the connection was lost");
+	for (size_t i = 0; i < ARRAY_SIZE(cures); i++) {
+		const char *found = strstr(ssh->said, cures[i][0]);
+		AUTO_FREE char *line = found ? line_at(ssh->said, found) : NULL;
+
+		if (line)
+			return alloc_printf("%s; %s", line, cures[i][1]);
+	}
+
+	AUTO_FREE char *line = last_line(ssh->said);
+
+	if (is_lost)
+		return alloc_text(*line ? line : "ssh failed, and said nothing");
+	return alloc_printf("%s ended with status %d%s%s",
+			    was_in ? "ebprof there" : "its login shell", WEXITSTATUS(ssh->status),
+			    *line ? ": " : "", line);
+}
+
+void ssh_close(struct ssh *ssh)
+{
+	cleanup_fd(&ssh->input);
+	cleanup_fd(&ssh->output);
+	cleanup_fd(&ssh->errors);
+	if (!ssh->pid)
+		return;
+	kill(-ssh->pid, SIGKILL); /* with its jump hosts' */
+	waitpid(ssh->pid, NULL, 0);
+	ssh->pid = 0;
+}
