@@ -98,6 +98,13 @@ Test(facts, secrets_are_masked)
 		  "curl -H Authorization: *** -u ***" },
 		{ "/usr/bin/mysql|-pabc|-h|db", "/usr/bin/mysql -p*** -h db" },
 		{ "app|ghp_a1B2c3D4e5F6g7H8i9J0|9f86d081884c7d659a2feaa0", "app *** ***" },
+		{ "app|--dsn|bob:abc@tcp(db:3306)/x|--db=scott/abc@orcl|pg://bob:a b@db",
+		  "app --dsn bob:***@tcp(db:3306)/x --db=scott/***@orcl pg://bob:***@db" },
+		{ "app|--user|bob:abc|--db-pw|abc|--pin=1|/x?sig=abc",
+		  "app --user *** --db-pw *** --pin=*** /x?sig=***" },
+		{ "app|--auth|Basic|abc|--password|--abc", "app --auth *** *** --password ***" },
+		{ "app|--keyspace|orders|--session-timeout|3000|bob@host|--spin=3",
+		  "app --keyspace orders --session-timeout 3000 bob@host --spin=3" },
 		{ "app|-p|8080|/var/lib/app-2.1/data|http://broker:9092|--no-auth|--threads=8",
 		  "app -p 8080 /var/lib/app-2.1/data http://broker:9092 --no-auth --threads=8" },
 	};

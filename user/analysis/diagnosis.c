@@ -8,6 +8,7 @@
 #include "analysis/roster.h"
 
 #define MAX_FUNCTIONS 256
+#define ROUNDS        3
 /* With fewer of its own type, a node is compared with all the others. */
 #define MIN_OF_TYPE 3
 
@@ -39,10 +40,10 @@ static struct peers *gather(const struct diagnosis *diagnosis, size_t type)
 	vec_each (node, &diagnosis->nodes)
 		if (!node->is_idle && (type == diagnosis->types.count || node->type == type))
 			++*(node->has_fault ? &faulty : &sound);
-	/* If most have a fault, then having one is what is normal here. */
+	/* One node alone is no measure for many. */
 	vec_each (node, &diagnosis->nodes)
 		if (!node->is_idle && (type == diagnosis->types.count || node->type == type) &&
-		    !(node->has_fault && sound >= faulty))
+		    !(node->has_fault && sound >= MIN(faulty, 2)))
 			peers_add(peers, &node->peer);
 	return peers;
 }
@@ -83,9 +84,9 @@ int diagnosis_finish(struct diagnosis *diagnosis, struct error *err)
 			"a diagnosis needs recordings of at least two nodes, and %s could be read. Record a healthy node too: sudo ebprof record --probe -d 30 -p PID -o NODE.data",
 			diagnosis->nodes.count ? "only one" : "none");
 	roster_prepare(diagnosis);
-	/* The first round finds the faults, so that in the second they are no one's measure. */
-	judge_all(diagnosis);
-	judge_all(diagnosis);
+	/* A node whose fault one round finds is no one's measure in the next. */
+	for (int round = 0; round < ROUNDS; round++)
+		judge_all(diagnosis);
 	return 0;
 }
 

@@ -27,6 +27,11 @@ enum verdict {
 
 const char *verdict_name(enum verdict verdict);
 
+static inline bool verdict_is_of_load(enum verdict verdict)
+{
+	return verdict == VERDICT_MORE_LOAD || verdict == VERDICT_LESS_LOAD;
+}
+
 struct cause {
 	enum verdict verdict;
 	double size;      /* the seconds that it adds to a unit of work */

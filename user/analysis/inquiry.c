@@ -27,11 +27,16 @@ bool has_cpu_left(const struct inquiry *inquiry)
 	       inquiry->cpu_left >= metric_meanings[METRIC_CPU].min_effect;
 }
 
+bool may_lack_input(const struct inquiry *inquiry)
+{
+	return inquiry->of[METRIC_LOAD].is_low && !inquiry->of[METRIC_UNFED_THREADS].is_low;
+}
+
 bool is_underloaded(const struct inquiry *inquiry)
 {
 	const struct standing *of = inquiry->of;
 
-	return of[METRIC_LOAD].is_low &&
+	return may_lack_input(inquiry) &&
 	       fmax(of[METRIC_WORKING_THREADS].ratio,
 		    of[METRIC_CPU].ratio * of[METRIC_LOAD].ratio) <= MAX_UNDERLOADED;
 }
@@ -63,11 +68,15 @@ const char *contrast(const struct inquiry *inquiry, enum metric metric)
 
 	if (!standing->value && !standing->peers)
 		return text_equal(unit, "s") ? "no time, like the peers" : "0, as on the peers";
-	return phrase(inquiry, "%s%s%s against the peers' %s",
+	return phrase(inquiry, "%s%s%s against the peers' %s%s",
 		      value_text(standing->value, unit).text,
 		      metric_is_per_unit(metric) ? " per " : "",
 		      metric_is_per_unit(metric) ? inquiry->diagnosis->unit : "",
-		      value_text(standing->peers, unit).text);
+		      value_text(standing->peers, unit).text,
+		      metric_is_wait(metric) && standing->value > 2 * standing->peers &&
+				      !is_dearer(inquiry, metric)
+			      ? ", too little to matter"
+			      : "");
 }
 
 void blame(struct inquiry *inquiry, struct cause cause)

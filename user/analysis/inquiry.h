@@ -8,6 +8,10 @@
 #include "base/text.h"
 #include "base/units.h"
 
+/* CPU time counts as a cause beside another only from this ratio on: side effects may reach nearly
+ * so far. */
+#define MIN_CPU_BESIDE 1.6
+
 struct inquiry {
 	struct diagnosis *diagnosis;
 	struct judged_node *node;
@@ -18,8 +22,9 @@ struct inquiry {
 	enum verdict verdict; /* whose rule is running */
 	double cpu_left;      /* the ratio of CPU time that no rule has yet accounted for */
 	bool polls_in_vain;   /* its long waits for replies are waits for work */
-	const char *obstacle; /* the experiment that a rule needs before it can give its verdict, or
-				 NULL */
+	/* From a rule that can neither give its verdict nor rule it out: what it saw, and the
+	 * experiment that would settle it. */
+	const char *suspicion, *obstacle;
 };
 
 /* Replaces the node's findings. */
@@ -45,7 +50,9 @@ static inline double excess(const struct inquiry *inquiry, enum metric metric)
 bool is_dearer(const struct inquiry *inquiry, enum metric metric);
 /* The same for the CPU time that earlier rules have left unexplained. */
 bool has_cpu_left(const struct inquiry *inquiry);
-/* Whether it has less work than its peers, and time to spare. */
+/* Whether it does less work than its peers, and waits for input no less. */
+bool may_lack_input(const struct inquiry *inquiry);
+/* The same, and it has time to spare. */
 bool is_underloaded(const struct inquiry *inquiry);
 bool has_found(const struct inquiry *inquiry, enum verdict verdict);
 

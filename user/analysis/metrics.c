@@ -29,6 +29,7 @@ const struct metric_meaning metric_meanings[METRIC_COUNT] = {
 	[METRIC_WORKING_THREADS] = { "working_threads", "threads at work", "threads", 1.15, 0, 0 },
 	[METRIC_LOCKED_THREADS]  = { "locked_threads", "threads in locks", "threads", 1.25, 0.5, 0 },
 	[METRIC_UNFED_THREADS]   = { "idle_threads", "threads waiting for input", "threads", 1.25, 0.1, 0 },
+	[METRIC_SLEEPING_THREADS] = { "sleeping_threads", "threads in timed sleeps", "threads", 1.1, 0.5, 0 },
 	[METRIC_REPLY_TIME]      = { "reply_latency", "wait for a reply", "s", 1.3, 20e-6, 0 },
 	[METRIC_REPLY_SIZE]      = { "reply_size", "size of a reply", "bytes", 1.25, 0, 0 },
 	[METRIC_STEAL]           = { "steal", "steal", "share", 1.15, 0.6, 0 },
@@ -36,6 +37,8 @@ const struct metric_meaning metric_meanings[METRIC_COUNT] = {
 	[METRIC_INTERRUPTS]      = { "interrupts", "interrupts", "/s", 1.6, 2000, 0 },
 	[METRIC_OTHERS_CPU]      = { "other_cpu", "CPU of other processes", "cores", 1.4, 1, 0 },
 	[METRIC_REFAULTS]        = { "refaults", "pages read again", "/s", 2, 20, 0 },
+	[METRIC_DEVICE_REQUESTS] = { "device_requests", "all requests to its disk", "/s", 1.5, 20, 0 },
+	[METRIC_DEVICE_BYTES]    = { "device_bytes", "all traffic to its disk", "bytes/s", 1.5, 1e6, 0 },
 	[METRIC_DEVICE]          = { "device_latency", "device time of a request", "s", 1.5, 50e-6, 0 },
 	[METRIC_CLOCK]           = { "clock", "clock", "Hz", 1.15, 0, 0 },
 	[METRIC_CYCLES_EACH]     = { "cycles_per_instruction", "cycles for each instruction", "cycles", 1.2, 0, 0 },
@@ -96,9 +99,12 @@ static void measure_target(double *values, const struct summary *summary)
 	const double *state_s = summary->state_s;
 
 	values[METRIC_LOCKED_THREADS] = state_s[STATE_LOCK] / summary->duration_s;
-	values[METRIC_UNFED_THREADS] = (state_s[STATE_NETWORK] + state_s[STATE_POLL] +
-					state_s[STATE_SLEEP] + state_s[STATE_OTHER]) /
-				       summary->duration_s;
+	values[METRIC_UNFED_THREADS] =
+		(state_s[STATE_NETWORK] + state_s[STATE_POLL] + state_s[STATE_OTHER]) /
+		summary->duration_s;
+	values[METRIC_SLEEPING_THREADS] = state_s[STATE_SLEEP] / summary->duration_s;
+	values[METRIC_DEVICE_REQUESTS] = summary->disk.all_requests / summary->duration_s;
+	values[METRIC_DEVICE_BYTES] = summary->disk.all_bytes / summary->duration_s;
 	values[METRIC_REPLY_TIME] = ratio_or_nan(seconds(work->reply_ns), (double)work->replies);
 	values[METRIC_REPLY_SIZE] = ratio_or_nan((double)work->reply_bytes, (double)work->replies);
 	values[METRIC_DEVICE] = summary->disk.request_s;

@@ -155,6 +155,10 @@ void roster_prepare(struct diagnosis *diagnosis)
 		vec_push(
 			&diagnosis->notes,
 			"Every node was idle, so there is nothing to compare. Record while they have work.");
+	else if (2 * busy < diagnosis->nodes.count)
+		vec_push(
+			&diagnosis->notes,
+			"Most nodes were idle, and the few that were not are taken as the measure.");
 	if (diagnosis->nodes.count == 2)
 		vec_push(
 			&diagnosis->notes,

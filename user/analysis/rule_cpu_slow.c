@@ -133,6 +133,7 @@ void rule_cpu_slow(struct inquiry *inquiry)
 	     inquiry->node->causes.count ? "steal or interrupts may have bent it"
 	     : cores.count               ? "the target's own work does not show it"
 					 : "not steady enough to prove anything");
+	inquiry->suspicion = "its cores may be slower, but the probes do not prove it";
 	inquiry->obstacle =
 		"run `ebprof probe` on it and on a peer a few times, when they are quiet";
 }

@@ -1,18 +1,21 @@
 /* The device is slower, and not because more is asked of it. */
 #include "analysis/inquiry.h"
 
-/* A disk that others keep this busy is slow for a reason of its own. */
-#define MAX_RIVAL_SHARE 0.4
-/* So is one that is asked for this much more than the peers' are. */
-#define MAX_TRAFFIC 1.5
+/* A disk that others keep this busy, or that is asked for this much more than the peers' are, has a
+ * reason to be slow. */
+#define MAX_RIVAL_SHARE 0.6
+#define MAX_TRAFFIC     1.5
+/* Another process is named if it has this much of the disk's time. */
+#define MIN_RIVAL_SHARE 0.1
 
-static bool is_asked_more(const struct inquiry *inquiry)
+static bool is_busier(const struct inquiry *inquiry)
 {
 	const struct standing *of = inquiry->of;
-	double load = of[METRIC_LOAD].is_known ? of[METRIC_LOAD].ratio : 1;
 
-	return fmax(of[METRIC_REQUESTS].ratio, of[METRIC_DISK_BYTES].ratio) * fmax(load, 1) >=
-	       MAX_TRAFFIC;
+	return inquiry->summary->disk.rival_share > MAX_RIVAL_SHARE ||
+	       fmax(of[METRIC_DEVICE_REQUESTS].ratio, of[METRIC_DEVICE_BYTES].ratio) >=
+		       MAX_TRAFFIC ||
+	       fmax(of[METRIC_REQUESTS].ratio, of[METRIC_DISK_BYTES].ratio) >= MAX_TRAFFIC;
 }
 
 /* A request's time includes some of the CPU's, in the driver and in the kernel's threads. */
@@ -44,6 +47,27 @@ static void cite_disk(struct inquiry *inquiry)
 	cite(inquiry, METRIC_OF_PROBE(PROBE_READ), NULL);
 }
 
+static void explain_traffic(struct inquiry *inquiry)
+{
+	const struct main_disk *disk = &inquiry->summary->disk;
+
+	cite_disk(inquiry);
+	cite(inquiry, METRIC_DEVICE_REQUESTS, NULL);
+	cite(inquiry, METRIC_DEVICE_BYTES, NULL);
+	if (disk->rival_share < MIN_RIVAL_SHARE) {
+		inquiry->suspicion = "its disk is slower, but also busier";
+		inquiry->obstacle =
+			"run `ebprof probe --dir DIR` on it and on a peer while their disks are quiet";
+		return;
+	}
+	inquiry->suspicion =
+		phrase(inquiry, "its disk is slower, but %s keeps it busy", disk->rival.name);
+	inquiry->obstacle = phrase(
+		inquiry,
+		"stop %s, or move its I/O off %s, and record again; `ebprof report --view io` shows what it does",
+		disk->rival.name, disk->name);
+}
+
 void rule_disk_slow(struct inquiry *inquiry)
 {
 	const struct standing *device = &inquiry->of[METRIC_DEVICE];
@@ -65,19 +89,8 @@ void rule_disk_slow(struct inquiry *inquiry)
 						 contrast(inquiry, METRIC_DEVICE)));
 	} else if (is_held_by_cpu(inquiry)) {
 		rule_out(inquiry, "a CPU that is slow or busy accounts for its waits for the disk");
-	} else if (disk->rival_share > MAX_RIVAL_SHARE) {
-		cite_disk(inquiry);
-		cite_text(inquiry, "disk_rival",
-			  phrase(inquiry, "other processes have %s of the time on %s, above all %s",
-				 value_text(disk->rival_share, "share").text, disk->name,
-				 disk->rival.name));
-		inquiry->obstacle = phrase(
-			inquiry, "stop %s, or move its I/O to another disk, and record again",
-			disk->rival.name);
-	} else if (is_asked_more(inquiry)) {
-		cite_disk(inquiry);
-		inquiry->obstacle =
-			"it asks more of its disk: run `ebprof probe --dir DIR` on it and on a peer while the targets are stopped";
+	} else if (is_busier(inquiry)) {
+		explain_traffic(inquiry);
 	} else {
 		blame(inquiry,
 		      (struct cause){

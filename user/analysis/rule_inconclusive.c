@@ -1,9 +1,6 @@
 /* It differs, and no rule has said why. */
 #include "analysis/inquiry.h"
 
-/* Beside another cause, whose side effects may reach a little less. */
-#define MIN_CPU_BESIDE 1.6
-
 static const char *experiment(const struct inquiry *inquiry, enum metric metric)
 {
 	bool has_probes = inquiry->of[METRIC_SLOWEST_CORE].is_known;
@@ -12,7 +9,7 @@ static const char *experiment(const struct inquiry *inquiry, enum metric metric)
 		return inquiry->obstacle;
 	if (metric == METRIC_RUNQUEUE)
 		return "its own threads queue for the CPUs: compare its number of threads and cores with a peer's";
-	if (metric != METRIC_WORKING && !has_probes)
+	if (metric != METRIC_WORKING && metric != METRIC_LOAD && !has_probes)
 		return "record it and its peers with probes: `sudo ebprof record --probe -d 30 -p PID -o NODE.data`";
 	if (!inquiry->of[METRIC_LOAD].is_known)
 		return "count its work: `sudo ebprof record --probe --work calls:FUNCTION -d 30 -p PID -o NODE.data`";
@@ -21,7 +18,7 @@ static const char *experiment(const struct inquiry *inquiry, enum metric metric)
 	return "record again for longer, and see what differs with `ebprof compare PEER.data NODE.data`";
 }
 
-/* The time that stands out most, or METRIC_COUNT. */
+/* What stands out most, or METRIC_COUNT. */
 static enum metric unexplained(const struct inquiry *inquiry)
 {
 	static const enum metric suspects[] = { METRIC_CPU, METRIC_DISK, METRIC_MEMORY,
@@ -43,7 +40,11 @@ static enum metric unexplained(const struct inquiry *inquiry)
 		if (is_dearer(inquiry, suspects[i]) &&
 		    (most == METRIC_COUNT || excess(inquiry, suspects[i]) > excess(inquiry, most)))
 			most = suspects[i];
-	return most == METRIC_COUNT && is_dearer(inquiry, METRIC_WORKING) ? METRIC_WORKING : most;
+	if (most != METRIC_COUNT)
+		return most;
+	return is_dearer(inquiry, METRIC_WORKING) ? METRIC_WORKING
+	       : inquiry->of[METRIC_LOAD].is_low  ? METRIC_LOAD
+						  : METRIC_COUNT;
 }
 
 void rule_inconclusive(struct inquiry *inquiry)
@@ -68,9 +69,13 @@ void rule_inconclusive(struct inquiry *inquiry)
 		      .is_knock_on =
 			      inquiry->node->causes.count > has_found(inquiry, VERDICT_MORE_LOAD),
 		      .is_of_cpu = metric == METRIC_CPU,
-		      .summary = phrase(
-			      inquiry, "it takes more time (%s), and the evidence does not say why",
-			      metric_meanings[metric].label),
+		      .summary =
+			      inquiry->suspicion
+				      ?: metric == METRIC_LOAD
+					 ? "it does less work, though it is not short of input"
+					 : phrase(inquiry,
+						  "it takes more time (%s), and the evidence does not say why",
+						  metric_meanings[metric].label),
 		      .next_step = experiment(inquiry, metric),
 	      });
 	cite(inquiry, metric, metric == METRIC_CPU && *where ? phrase(inquiry, "%s", where) : NULL);

@@ -9,18 +9,25 @@
  * input. */
 static bool is_stuck_with_backlog(const struct inquiry *inquiry)
 {
-	const struct standing *of = inquiry->of, *unfed = &of[METRIC_UNFED_THREADS];
+	const struct standing *of = inquiry->of, *unfed = &of[METRIC_UNFED_THREADS],
+			      *locked = &of[METRIC_LOCKED_THREADS];
 
-	return !inquiry->node->causes.count && !inquiry->node->is_idle && of[METRIC_LOAD].is_low &&
-	       of[METRIC_LOCKED_THREADS].is_high &&
-	       (unfed->is_low || (unfed->value < MAX_UNFED_THREADS && !unfed->is_high)) &&
-	       !is_dearer(inquiry, METRIC_WORKING);
+	if (inquiry->node->causes.count || inquiry->node->is_idle || !of[METRIC_LOAD].is_low ||
+	    is_dearer(inquiry, METRIC_WORKING))
+		return false;
+	return unfed->is_low ? locked->value > locked->peers
+			     : locked->is_high && unfed->value < MAX_UNFED_THREADS &&
+				       !unfed->is_high && !of[METRIC_SLEEPING_THREADS].is_high;
 }
 
 void rule_lock_contention(struct inquiry *inquiry)
 {
 	const struct summary *summary = inquiry->summary;
-	bool is_seen = is_dearer(inquiry, METRIC_CONTENTION);
+	/* Some queues are made of locks, and then a node that is short of input seems to contend.
+	 */
+	bool is_seen = is_dearer(inquiry, METRIC_CONTENTION) &&
+		       !(inquiry->of[METRIC_LOAD].is_low &&
+			 inquiry->of[METRIC_UNFED_THREADS].is_high && !inquiry->node->causes.count);
 	const struct culprit *site = is_seen ? &summary->contention_site : &summary->lock_site;
 
 	if (!inquiry->of[METRIC_CONTENTION].is_known)

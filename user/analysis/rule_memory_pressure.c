@@ -18,9 +18,11 @@ void rule_memory_pressure(struct inquiry *inquiry)
 	if (!inquiry->of[METRIC_MEMORY].is_known)
 		return;
 	if (!misses_cache && !(stalls && (is_limited || reads_again))) {
-		if (stalls)
-			inquiry->obstacle =
-				"its cache may just be cold: record again once it has warmed up";
+		if (stalls) {
+			inquiry->suspicion =
+				"it waits for pages to be read in, as it would with a cold cache";
+			inquiry->obstacle = "record again once it has warmed up";
+		}
 		rule_out(inquiry, stalls ? "it faults pages in, but nothing is being reclaimed"
 					 : phrase(inquiry, "it stalls for memory for %s",
 						  contrast(inquiry, METRIC_MEMORY)));

@@ -25,8 +25,8 @@ void rule_memory_slow(struct inquiry *inquiry)
 	if (inquiry->node->causes.count || inquiry->node->is_idle ||
 	    of[METRIC_OTHERS_CPU].is_high || of[METRIC_INSTRUCTIONS].is_high) {
 		cite(inquiry, METRIC_OTHERS_CPU, NULL);
-		inquiry->obstacle =
-			"its memory may only be busy: run `ebprof probe` on it while nothing else runs";
+		inquiry->suspicion = "its memory is slower, but may only be busier";
+		inquiry->obstacle = "run `ebprof probe` on it while nothing else runs";
 		return;
 	}
 	blame(inquiry,

@@ -35,7 +35,8 @@ static bool is_only_overhead(const struct inquiry *inquiry)
 static bool computes_more(const struct inquiry *inquiry)
 {
 	const struct standing *of = inquiry->of;
-	/* A program that waits more finds its caches cold, which is no difference in its work. */
+	/* A program that waits more finds its caches cold and switches more, which is no difference
+	 * in its work. */
 	bool is_held_up = inquiry->node->causes.count > has_found(inquiry, VERDICT_MORE_LOAD) ||
 			  is_dearer(inquiry, METRIC_REPLIES) ||
 			  is_dearer(inquiry, METRIC_CONTENTION);
@@ -44,18 +45,29 @@ static bool computes_more(const struct inquiry *inquiry)
 		return false;
 	if (of[METRIC_INSTRUCTIONS].is_known && of[METRIC_LOAD].is_known)
 		return of[METRIC_INSTRUCTIONS].is_high;
+	if (inquiry->shift.is_concentrated)
+		return !is_held_up ||
+		       !text_equal(inquiry->shift.culprits.items[0].part->family, "[kernel]");
 	/* Where one function is nearly everything, it cannot stand out, and the probes must clear
 	 * the machine. */
-	return inquiry->shift.is_concentrated ||
-	       (!is_held_up && !inquiry->shift.is_even && of[METRIC_LOAD].is_known &&
-		is_machine_cleared(inquiry));
+	return (!is_held_up || inquiry->cpu_left >= MIN_CPU_BESIDE) && !inquiry->shift.is_even &&
+	       of[METRIC_LOAD].is_known && is_machine_cleared(inquiry);
+}
+
+/* Peers that hardly use the disk differ among themselves by any factor, so their spread is no
+ * guide. */
+static bool is_beyond_peers(const struct inquiry *inquiry, enum metric metric)
+{
+	return inquiry->of[metric].ratio >
+	       metric_meanings[metric].min_effect * inquiry->of[metric].peers_high;
 }
 
 static bool uses_disk_more(const struct inquiry *inquiry)
 {
 	return is_dearer(inquiry, METRIC_DISK) && inquiry->of[METRIC_LOAD].is_known &&
 	       !is_underloaded(inquiry) &&
-	       (inquiry->of[METRIC_REQUESTS].is_high || inquiry->of[METRIC_DISK_BYTES].is_high) &&
+	       (is_beyond_peers(inquiry, METRIC_REQUESTS) ||
+		is_beyond_peers(inquiry, METRIC_DISK_BYTES)) &&
 	       !has_found(inquiry, VERDICT_MEMORY_PRESSURE) &&
 	       !has_found(inquiry, VERDICT_IO_THROTTLED);
 }

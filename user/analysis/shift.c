@@ -15,6 +15,8 @@
 /* A profile with more than this in one function is too plain to be called even. */
 #define MAX_TOP_SHARE 0.6
 #define MAX_SHOWN     3
+/* A function with fewer has no cost worth quoting. */
+#define MIN_SAMPLES 5
 
 static int by_falling_excess(const void *left, const void *right)
 {
@@ -29,9 +31,13 @@ static struct shifted_parts weigh(const struct peers *peers, const struct peer *
 	struct shifted_parts weighed = {};
 
 	vec_each (part, parts)
-		vec_push(&weighed,
-			 { part, cpu->value * part->cpu_s / node->summary->state_s[STATE_CPU],
-			   cpu->peers * peers_share(peers, node, part) });
+		if (!part->name ||
+		    part->cpu_s / node->summary->state_s[STATE_CPU] * node->summary->samples >=
+			    MIN_SAMPLES)
+			vec_push(&weighed,
+				 { part,
+				   cpu->value * part->cpu_s / node->summary->state_s[STATE_CPU],
+				   cpu->peers * peers_share(peers, node, part) });
 	vec_sort(&weighed, by_falling_excess);
 	return weighed;
 }

@@ -73,9 +73,13 @@ void inquire(struct diagnosis *diagnosis, struct judged_node *node, struct peers
 	node->slowdown_metric = slowdown_metric(node);
 	node->slowdown = node->is_idle ? UNKNOWN_STANDING : node->standings[node->slowdown_metric];
 	node->has_fault = false;
-	vec_each (cause, &node->causes)
-		node->has_fault |=
-			cause->verdict != VERDICT_MORE_LOAD && cause->verdict != VERDICT_LESS_LOAD;
+	vec_each (cause, &node->causes) {
+		node->has_fault |= !verdict_is_of_load(cause->verdict);
+		if (cause->is_knock_on && cause != node->causes.items &&
+		    !verdict_is_of_load(cause->verdict))
+			cause->summary = phrase(&inquiry, "%s; this may only follow from the above",
+						cause->summary);
+	}
 	if (node->causes.count)
 		cite_differences(&inquiry);
 	list_unknowns(&inquiry);

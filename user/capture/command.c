@@ -1,22 +1,12 @@
 #include "capture/command.h"
 
 #include <errno.h>
-#include <grp.h>
-#include <pwd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/text.h"
-
-static int become(const struct passwd *user)
-{
-	if (initgroups(user->pw_name, user->pw_gid) || setgid(user->pw_gid) ||
-	    setuid(user->pw_uid) || setenv("HOME", user->pw_dir, 1) ||
-	    setenv("USER", user->pw_name, 1) || setenv("LOGNAME", user->pw_name, 1))
-		return errno;
-	return 0;
-}
+#include "host/user.h"
 
 static int check_executable(const char *path)
 {
@@ -58,7 +48,7 @@ static _Noreturn void run_child(int channel, char *const *argv, const struct pas
 {
 	char go;
 
-	report(channel, user ? become(user) : 0);
+	report(channel, user ? user_become(user) : 0);
 	report(channel, check_program(argv[0]));
 	if (read(channel, &go, 1) == 1) {
 		sigprocmask(SIG_SETMASK, mask, NULL);
@@ -95,19 +85,10 @@ static int check_runs(struct command *command, struct error *err)
 	return fail(err, code, "cannot run '%s': %m", command->name);
 }
 
-static const struct passwd *find_user(const char *name)
-{
-	uint64_t uid;
-
-	return getpwnam(name)
-		       ?: text_to_u64(name, &uid) && uid <= UINT32_MAX ? getpwuid((uid_t)uid)
-								       : NULL;
-}
-
 int command_prepare(struct command *command, char *const *argv, const char *user,
 		    const sigset_t *mask, struct error *err)
 {
-	const struct passwd *account = user ? find_user(user) : NULL;
+	const struct passwd *account = user ? user_find(user) : NULL;
 	int ends[2];
 
 	*command =

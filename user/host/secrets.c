@@ -16,6 +16,7 @@ struct masking {
 	struct buffer out;
 	const char *short_flag; /* the program's own for a password, or NULL */
 	bool hides_next;        /* the next argument is a secret as a whole */
+	const char *previous;   /* argument */
 };
 
 static const char *short_flag_of(const char *program)
@@ -33,16 +34,28 @@ static const char *short_flag_of(const char *program)
 	return NULL;
 }
 
+static bool has_any(const char *word, const char *const *parts)
+{
+	while (*parts && !strcasestr(word, *parts))
+		parts++;
+	return *parts;
+}
+
+/* Those too short to be looked for inside other words must end the word. */
 static bool names_secret(const char *word)
 {
-	static const char *const signs[] = { "pass", "pwd",     "secret", "token",     "key",
-					     "cred", "auth",    "bearer", "signature", "cookie",
-					     "salt", "session", "private" };
+	static const char *const sure[] = { "passw", "passphrase", "secret", NULL };
+	static const char *const likely[] = { "pass",    "pwd",     "token",     "key",    "cred",
+					      "auth",    "bearer",  "signature", "cookie", "salt",
+					      "session", "private", NULL };
+	static const char *const harmless[] = { "keyspace", "partition",  "routing", "timeout",
+						"size",     "serializer", NULL };
+	const char *last = strchr(word, 0);
 
-	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
-		if (strcasestr(word, signs[i]))
-			return true;
-	return false;
+	while (last > word && isalnum((unsigned char)last[-1]))
+		last--;
+	return has_any(word, sure) || text_list_has("pw,psk,pin,sig,otp,PW,PSK,PIN", last) ||
+	       (has_any(word, likely) && !has_any(word, harmless));
 }
 
 static int class_of(char character)
@@ -79,17 +92,20 @@ static const char *hide(struct masking *masking, const char *at, size_t kept, co
 	return at + kept + strcspn(at + kept, *quote ? quote : ends);
 }
 
-/* The password of scheme://user:password@host may itself hold an @. */
-static const char *hide_in_url(struct masking *masking, const char *at)
+/* Hides the password of user:password@host or user/password@host, which may itself hold an @ or a
+ * space. */
+static const char *hide_login(struct masking *masking, const char *at, bool is_url)
 {
-	const char *user = at + strlen("://"), *host = memrchr(user, '@', strcspn(user, " \t\n"));
-	const char *colon = host ? memchr(user, ':', (size_t)(host - user)) : NULL;
+	const char *end = strchr(at, '@'),
+		   *host = end ? memrchr(end, '@', strcspn(end, " \t\n")) : NULL;
+	size_t user = strcspn(at, is_url ? ":@/ " : ":/@ =");
 
-	if (!host) {
-		put(masking, at, strlen("://"));
-		return user;
-	}
-	hide(masking, at, (size_t)((colon ? colon + 1 : user) - at), "");
+	if (host && is_url && at[user] == '@')
+		user = 0; /* a token stands alone */
+	else if (!host || at + user++ >= end || !strchr(is_url ? ":" : ":/", at[user - 1]) ||
+		 (!is_url && memchr(at, ' ', (size_t)(end - at))))
+		return at;
+	hide(masking, at, user, "");
 	return host;
 }
 
@@ -134,22 +150,38 @@ static const char *mask_word(struct masking *masking, const char *at, bool is_fi
 
 static void mask_argument(struct masking *masking, const char *argument)
 {
-	bool is_secret = masking->hides_next && !text_starts(argument, "--");
+	bool is_scheme = !strcasecmp(argument, "basic") || !strcasecmp(argument, "bearer");
+	/* After a switch such as --no-auth comes another flag. */
+	bool is_flag = text_starts(argument, "--") && !text_ends(masking->previous, "password");
+	bool is_secret = masking->hides_next && !is_flag;
 
-	masking->hides_next = false;
+	if ((text_equal(masking->previous, "--user") || text_equal(masking->previous, "-u")) &&
+	    strchr(argument, ':'))
+		is_secret = true;
+	masking->previous = argument;
+	masking->hides_next = is_secret && is_scheme;
 	for (const char *at = is_secret ? hide(masking, argument, 0, "") : argument; *at;) {
-		if (text_starts(at, "://"))
-			at = hide_in_url(masking, at);
-		else if (strchr(WORD_CHARACTERS, *at))
+		bool begins_value = at == argument || strchr("= \"'", at[-1]);
+		const char *host = begins_value && isalnum((unsigned char)*at) && !strstr(at, "://")
+					   ? hide_login(masking, at, false)
+					   : at;
+
+		if (host != at) {
+			at = host;
+		} else if (text_starts(at, "://")) {
+			put(masking, at, strlen("://"));
+			at = hide_login(masking, at + strlen("://"), true);
+		} else if (strchr(WORD_CHARACTERS, *at)) {
 			at = mask_word(masking, at, at == argument);
-		else
+		} else {
 			put(masking, at++, 1);
+		}
 	}
 }
 
 char *arguments_masked(char *const *argv)
 {
-	struct masking masking = {};
+	struct masking masking = { .previous = "" };
 
 	for (size_t i = 0; argv[i]; i++) {
 		put(&masking, " ", i != 0);

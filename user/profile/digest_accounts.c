@@ -90,6 +90,8 @@ static void digest_device(const struct digest *digest, const struct accounts *ac
 
 	main->name = intern_text(digest->texts, disk->name);
 	main->slow_member = member ? intern_text(digest->texts, member->name) : "";
+	main->all_requests = (double)SUM(disk->requests);
+	main->all_bytes = (double)SUM(disk->bytes);
 	if (SUM(disk->requests))
 		main->request_s = seconds(disk->device.total_ns) / (double)SUM(disk->requests);
 	vec_each (cause, &accounts->causes) {

@@ -2,6 +2,8 @@
 #include "profile/digest.h"
 #include "profile/names.h"
 
+#define MAX_DEPTH 32
+
 /* Parts of the symbols by which C, C++, Rust, Java, Python and the kernel wait to take a lock. */
 static const char *const taking_a_lock[] = {
 	"mutex_lock",
@@ -36,15 +38,22 @@ static const struct catalog_function *function_of(const struct catalog *catalog,
 /* The rest wait on conditions and semaphores, as threads with nothing to do also do. */
 static bool is_contention(const struct catalog *catalog, uint32_t stack)
 {
-	enum {
-		MAX_DEPTH = 32
-	};
+	bool is_python_lock = false;
 
 	for (int depth = 0; stack && depth < MAX_DEPTH;
-	     depth++, stack = catalog->stacks.items[stack].parent)
+	     depth++, stack = catalog->stacks.items[stack].parent) {
+		const struct catalog_function *function = function_of(catalog, stack);
+		const struct catalog_module *module = &catalog->modules.items[function->module];
+
+		/* Python's queues and conditions are built on its locks, but in its own library. */
+		if (module->kind == MODULE_INTERPRETED)
+			return is_python_lock && !module_is_system(module);
+		is_python_lock |= strstr(function->name, "PyThread_acquire_lock") ||
+				  strstr(function->name, "PyMutex_Lock");
 		for (size_t i = 0; i < ARRAY_SIZE(taking_a_lock); i++)
-			if (strstr(function_of(catalog, stack)->name, taking_a_lock[i]))
+			if (strstr(function->name, taking_a_lock[i]))
 				return true;
+	}
 	return false;
 }
 
@@ -87,6 +96,7 @@ void digest_waits(const struct digest *digest)
 
 	summary->disk_site = main_site(digest, STATE_DISK, false, &unused_s);
 	summary->memory_site = main_site(digest, STATE_MEMORY, false, &unused_s);
+	summary->sleep_site = main_site(digest, STATE_SLEEP, false, &unused_s);
 	summary->lock_site = main_site(digest, STATE_LOCK, false, &lock_s);
 	summary->contention_site = main_site(digest, STATE_LOCK, true, &contention_s);
 	summary->contention_s = summary->state_s[STATE_LOCK] * (lock_s ? contention_s / lock_s : 0);

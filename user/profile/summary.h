@@ -35,13 +35,14 @@ struct culprit {
 
 /* The disk on which the target's own requests spent longest. */
 struct main_disk {
-	const char *name;        /* "" if it used none */
-	const char *slow_member; /* of a volume, or "" */
-	double request_s;        /* the device's mean time for anyone's request */
-	double requests, bytes;  /* the target's, on every disk */
-	double limited_s;        /* how long a limit held them back */
-	struct culprit rival;    /* the other process that kept it busiest */
-	double rival_share;      /* of its time, for all other processes */
+	const char *name;               /* "" if it used none */
+	const char *slow_member;        /* of a volume, or "" */
+	double request_s;               /* the device's mean time for anyone's request */
+	double requests, bytes;         /* the target's, on every disk */
+	double limited_s;               /* how long a limit held them back */
+	struct culprit rival;           /* the other process that kept it busiest */
+	double rival_share;             /* of its time, for all other processes */
+	double all_requests, all_bytes; /* anyone's, on this disk */
 };
 
 /* The means of some of the timeline's series. */
@@ -76,7 +77,7 @@ struct summary {
 	struct culprit neighbour; /* the greatest of them */
 	double contention_s;      /* of the time in locks, that of threads known to have work */
 	double reply_s; /* of the time on sockets and in polls, that spent awaiting replies */
-	struct culprit lock_site, contention_site, disk_site, memory_site;
+	struct culprit lock_site, contention_site, disk_site, memory_site, sleep_site;
 	struct main_disk disk;
 };
 

@@ -58,13 +58,20 @@ static void print_fleet(FILE *out, const struct diagnosis *diagnosis)
 	if (flagged)
 		fprintf(out, "%zu stand%s out, %zu healthy\n", flagged, flagged == 1 ? "s" : "",
 			diagnosis->nodes.count - flagged);
+	else if (!diagnosis->typical[METRIC_CPU].is_known)
+		fputs("all idle\n", out);
 	else
 		fputs("all healthy; none stands out from its peers\n", out);
 	vec_each (node, &diagnosis->nodes) {
 		if (!node->causes.count)
 			continue;
-		fprintf(out, "  %-*s  %6s ", width, node->name,
-			ratio_text(node->slowdown.ratio).text);
+		bool is_load = verdict_is_of_load(node_verdict(node));
+
+		fprintf(out, "  %-*s  %6s the %s ", width, node->name,
+			ratio_text(is_load ? node->standings[METRIC_LOAD].ratio
+					   : node->slowdown.ratio)
+				.text,
+			is_load ? "work" : "time");
 		vec_each (cause, &node->causes)
 			fprintf(out, "%s %s", cause == node->causes.items ? "" : ",",
 				verdict_name(cause->verdict));
@@ -164,8 +171,7 @@ static void print_rulings(FILE *out, const struct judged_node *node)
 	const char *label = "Ruled out", *load = NULL;
 
 	vec_each (ruling, &node->ruled_out) {
-		bool is_load = ruling->verdict == VERDICT_MORE_LOAD ||
-			       ruling->verdict == VERDICT_LESS_LOAD;
+		bool is_load = verdict_is_of_load(ruling->verdict);
 
 		if (is_load && load)
 			continue;
