@@ -85,7 +85,7 @@ static DISTINCT uint64_t compress(const char *batch, int level)
 
 static DISTINCT void consult_index(unsigned *seed)
 {
-	for (int i = 0; i < 48; i++)
+	for (int i = 0; i < 256; i++)
 		(void)index_pages[(size_t)rand_r(seed) % index_bytes];
 }
 
