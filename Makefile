@@ -9,7 +9,7 @@ WERROR  ?= -Werror
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 C_FLAGS  := -std=gnu11 -D_GNU_SOURCE -Iuser -I. -isystem build $(WARNINGS)
-LIBS     := -lbpf -ldw -lelf -lz -llzma -liberty -ljansson -lm -pthread
+LIBS     := -lbpf -ldw -lelf -lz -llzma -liberty -ljansson -lprotobuf-c -lm -pthread
 # What libelf and libdw may have been built to use.
 STATIC_LIBS := -lzstd -lbz2
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -I. \
@@ -17,6 +17,7 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -I. \
 
 BPF_SOURCES  := $(wildcard bpf/*.bpf.c)
 USER_SOURCES := $(wildcard user/*/*.c)
+PPROF_CODE   := build/pprof.pb-c
 SKELETON     := build/ebprof.skel.h
 
 ifneq ($(V),1)
@@ -31,9 +32,9 @@ all: build/ebprof static
 static: build/ebprof-static
 
 prerequisites:
-	command -v $(CLANG) >/dev/null && command -v $(BPFTOOL) >/dev/null && \
+	command -v $(CLANG) >/dev/null && command -v $(BPFTOOL) >/dev/null && command -v protoc-c >/dev/null && \
 	printf '#include <%s>\n' bpf/libbpf.h elfutils/libdw.h libiberty/demangle.h jansson.h zlib.h lzma.h \
-		zstd.h bzlib.h | \
+		zstd.h bzlib.h protobuf-c/protobuf-c.h | \
 		$(CC) -E - >/dev/null || \
 	{ echo 'A tool or library is missing. To install them: sudo scripts/packages build' >&2; exit 1; }
 
@@ -46,13 +47,21 @@ build/ebprof.bpf.o: $(BPF_SOURCES:%.c=build/%.o)
 $(SKELETON): build/ebprof.bpf.o
 	$(call step,SKEL) $(BPFTOOL) gen skeleton $< name ebprof_bpf >$@
 
+$(PPROF_CODE).c $(PPROF_CODE).h &: user/render/pprof.proto | prerequisites
+	$(call step,PROT) protoc-c -I$(<D) --c_out=$(@D) $<
+
+$(PPROF_CODE).o: $(PPROF_CODE).c
+	$(call step,CC  ) $(CC) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+
 build/user/capture/programs.o: $(SKELETON)
+build/user/render/pprof.o build/sanitized/user/render/pprof.o: $(PPROF_CODE).h
+build/user/render/html.o build/sanitized/user/render/html.o: $(wildcard user/web/*)
 build/user/fleet/visit.o build/sanitized/user/fleet/visit.o: user/fleet/bootstrap.sh
 
 build/%.o: %.c | prerequisites
 	$(call step,CC  ) $(CC) $(C_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-build/ebprof: $(USER_SOURCES:%.c=build/%.o)
+build/ebprof: $(USER_SOURCES:%.c=build/%.o) $(PPROF_CODE).o
 	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 # Only the files that would load a library at run time are compiled again.
@@ -61,7 +70,7 @@ STATIC_SOURCES := $(shell grep -l EBPROF_STATIC $(USER_SOURCES))
 build/static/%.o: %.c | prerequisites
 	$(call step,CC  ) $(CC) $(C_FLAGS) -DEBPROF_STATIC $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-build/ebprof-static: $(STATIC_SOURCES:%.c=build/static/%.o) \
+build/ebprof-static: $(PPROF_CODE).o $(STATIC_SOURCES:%.c=build/static/%.o) \
 		$(patsubst %.c,build/%.o,$(filter-out $(STATIC_SOURCES),$(USER_SOURCES)))
 	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static -s $^ $(LIBS) $(STATIC_LIBS) -o $@
 

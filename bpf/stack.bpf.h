@@ -133,6 +133,8 @@ static __always_inline void plan_stack(struct stack_plan *plan, struct task_stru
 	if (!thread || !has_user_stack(task))
 		return;
 	plan->flags = is_64_bit(regs) ? STACK_HAS_USER : STACK_HAS_USER | STACK_32_BIT;
+	if (settings.has_probes && BPF_CORE_READ(task, utask, active_uprobe))
+		plan->flags |= STACK_IN_PROBE;
 	plan->base = thread->stack_base ?: task->mm->start_stack;
 	if (plan->flags & STACK_32_BIT || sp < PAGE_BYTES)
 		return;

@@ -8,6 +8,7 @@ struct wire_losses losses = {};
 struct wire_window window = { ~0ULL, ~0ULL };
 __u64 own_namespace = 0;
 __u32 own_level = 0;
+bool has_forked = false; /* the target has gained a process */
 
 static __u64 last_serial;
 
@@ -110,8 +111,11 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 
 	if (thread->tid == thread->tgid)
 		set_runtime(thread->tgid, from ? runtime_of(from) : NULL);
-	if (target_thread(child))
-		thread->woken_ns = thread->since_ns;
+	if (!target_thread(child))
+		return 0;
+	thread->woken_ns = thread->since_ns;
+	if (thread->tid == thread->tgid)
+		has_forked = true;
 	return 0;
 }
 

@@ -45,7 +45,8 @@ struct wire_settings {
 	__u64 cgroup_id;
 	__u64 ring_bytes;
 	__u64 period_ns;
-	__u32 traces;                      /* false for --cpu-only */
+	__u32 traces; /* false for --cpu-only */
+	__u32 has_probes;
 	__u32 cpu_stack_step;              /* see sampling_shift */
 	__u8 syscall_waits[WIRE_SYSCALLS]; /* what a wait in each system call is */
 };
@@ -74,6 +75,7 @@ enum wire_stack_flags {
 	STACK_32_BIT = 1 << 1,
 	STACK_CAPPED = 1 << 2,
 	STACK_HAS_HOLES = 1 << 3,
+	STACK_IN_PROBE = 1 << 4, /* stepping over the instruction that a uprobe displaced */
 };
 
 /* It ends its event, and is followed by the bytes of each part and then the kernel's frames. */
@@ -100,6 +102,7 @@ enum wire_type {
 	WIRE_IO_HELD,
 	WIRE_EXEC,
 	WIRE_PYTHON,
+	WIRE_FIRST_CALL,
 };
 
 /* The start of every event in the ring. */
@@ -213,6 +216,27 @@ struct wire_work {
 	__u64 input_bytes;
 	__u64 calls;
 	__u64 replies, reply_ns, reply_bytes;
+};
+
+#define WIRE_MAX_PROBES 1024
+
+struct wire_probe {
+	__u64 hits;
+	__u64 has_missed; /* the table of sites was full */
+};
+
+/* The key of a map whose values are counts of calls. */
+struct wire_call_site {
+	__u64 life; /* changes with each exec, and when the ID is reused */
+	__u32 tgid;
+	__u32 function; /* the probe's cookie */
+	__u64 entry, return_address;
+};
+
+struct wire_first_call {
+	struct wire_header header;
+	struct wire_thread thread;
+	struct wire_call_site site;
 };
 
 enum wire_memory {

@@ -2,7 +2,7 @@
 
 TEST_FLAGS := $(C_FLAGS) -Itests
 SANITIZE   := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SUITES     := record tools languages machine diagnosis fleet
+SUITES     := record tools languages machine diagnosis fleet formats
 SUPPORT    := $(wildcard tests/support/*.c)
 # The unit tests take the code that needs neither the kernel nor a command line.
 UNIT_SOURCES := $(wildcard tests/unit/*.c) tests/support/shell.c user/capture/spaces.c \
@@ -41,7 +41,7 @@ build/tests/%.o: tests/%.c | prerequisites
 build/sanitized/%.o: %.c | prerequisites
 	$(call step,CC  ) $(CC) $(TEST_FLAGS) $(SANITIZE) -O1 -g -MMD -MP -c $< -o $@
 
-build/tests/test-unit: $(UNIT_SOURCES:%.c=build/sanitized/%.o)
+build/tests/test-unit: $(UNIT_SOURCES:%.c=build/sanitized/%.o) $(PPROF_CODE).o
 	$(call step,LINK) $(CC) $(SANITIZE) $^ -lcriterion $(LIBS) -o $@
 
 objects_of = $(patsubst %.c,build/%.o,$(wildcard tests/$(1)/*.c user/base/*.c) $(SUPPORT))
@@ -51,7 +51,7 @@ build/tests/test-diagnosis: build/user/capture/counters.o
 $(SUITES:%=build/tests/test-%):
 	$(call step,LINK) $(CC) $^ -lcriterion -ljansson -liberty -lm -o $@
 
-.PHONY: test-programs unit test-record test-tools test-languages test-diagnosis test-fleet test-guests bench lint format
+.PHONY: test-programs unit test-record test-tools test-languages test-diagnosis test-fleet test-formats test-guests bench lint format
 
 test-programs: build/ebprof build/ebprof-static $(PROGRAMS) $(SUITES:%=build/tests/test-%)
 
@@ -60,7 +60,7 @@ unit: build/tests/test-unit build/ebprof $(PROGRAMS)
 	$(TEST_PATH) SAMPLES="$(CURDIR)/tests/samples" $< $(CRITERION) 2>$<.log; status=$$?; \
 		cat $<.log >&2; test $$status = 0 && ! grep -q Sanitizer $<.log
 
-test-record test-tools test-languages test-diagnosis test-fleet: test-programs
+test-record test-tools test-languages test-diagnosis test-fleet test-formats: test-programs
 	$(TEST_PATH) SOURCES="$(CURDIR)/tests/programs/sources" PYTHONS="$(CURDIR)/.cache" build/tests/$@ $(CRITERION)
 
 # Each guest keeps one core busy. Its output is shown when it ends.
@@ -77,12 +77,16 @@ TIDIED  := $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 build/tidy/bpf/%.ok: TIDY_FLAGS = $(BPF_FLAGS)
 build/tidy/user/%.ok build/tidy/tests/%.ok: TIDY_FLAGS = $(TEST_FLAGS)
-build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(SKELETON)
+build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(SKELETON) $(PPROF_CODE).h
 	$(call step,TIDY) clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }
 
+BIOME := scripts/web-tools && .cache/web/node_modules/.bin/biome check --config-path=.biome.json --error-on-warnings
+
 lint: $(TIDIED)
+	$(BIOME)
 	clang-format --dry-run -Werror $(C_FILES)
 	shellcheck -x .ci/run $(filter-out %.yml,$(wildcard scripts/*)) tests/guest-init tests/fleet/node user/*/*.sh
 
 format:
+	$(BIOME) --write --linter-enabled=false >/dev/null
 	clang-format -i $(C_FILES)

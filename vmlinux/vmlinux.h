@@ -292,6 +292,10 @@ struct css_set {
 	struct list_head cgrp_links;
 };
 
+struct uprobe_task {
+	struct uprobe *active_uprobe;
+};
+
 struct thread_struct {
 	unsigned long fsbase;
 };
@@ -316,6 +320,8 @@ struct task_struct {
 	unsigned long sas_ss_sp, sas_ss_size;
 	struct thread_struct thread;
 	struct task_io_accounting ioac;
+	__u64 self_exec_id;
+	struct uprobe_task *utask;
 };
 
 struct bpf_iter_meta {

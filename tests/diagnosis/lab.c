@@ -52,3 +52,30 @@ Test(lab, a_long_poll_is_said_to_be_ambiguous)
 	assert_has(must("ebprof diagnose peer.data quiet.data").out, "long poll");
 	assert_has(must("ebprof diagnose peer.data quiet.data").out, "only two nodes");
 }
+
+static void record_pool(const char *name, const char *arguments)
+{
+	struct job pool = start(fmt("/usr/bin/python3 \"$SOURCES\"/pool.py %s", arguments));
+
+	await(fmt("test -s %s", pool.out_path));
+	must(fmt("ebprof record -p %d -d 2 --node %s -o %s.data; kill %d", pool.pid, name, name,
+		 pool.pid));
+}
+
+/* In Python both wait on the same kind of lock. */
+Test(lab, a_contended_lock_is_told_from_an_idle_pool)
+{
+	record_pool("peer-1", "0.005 0");
+	record_pool("peer-2", "0.005 0");
+	record_pool("contended", "0.005 0.015");
+	record_pool("quiet", "0.015 0");
+
+	json_t *nodes = json_at(parse_json(must("ebprof diagnose --format json .").out), "nodes");
+	const char *page = must("ebprof diagnose .").out;
+
+	cr_assert_str_eq(
+		json_string_value(json_at(json_find(nodes, "node", "contended"), "verdict")),
+		"lock-contention", "%s", page);
+	cr_assert_str_eq(json_string_value(json_at(json_find(nodes, "node", "quiet"), "verdict")),
+			 "less-load", "%s", page);
+}

@@ -110,7 +110,7 @@ Test(probe, work_that_cannot_be_counted_is_refused_at_once)
 	await(fmt("grep -q shares /proc/%d/comm", target.pid));
 	must("mkfifo pipe");
 	assert_fails(fmt("ebprof record -p %d --work calls:pares", target.pid), 1,
-		     "no function 'pares'");
+		     "near names: parse");
 	assert_fails(fmt("ebprof record -p %d --work file:missing", target.pid), 1,
 		     "cannot read missing");
 	assert_fails(fmt("ebprof record -p %d --work file:pipe", target.pid), 1, "regular file");

@@ -102,6 +102,14 @@ Test(diagnosis, hardware_is_blamed_only_on_direct_evidence)
 		"cpu-stolen");
 }
 
+Test(diagnosis, a_busy_disk_is_not_a_slow_one)
+{
+	make_peers("peer", 5, (struct edit){});
+	assert_verdict((struct edit){ .disk = 200 }, "disk-slow");
+	assert_verdict((struct edit){ .disk = 200, .traffic = 100 }, "inconclusive");
+	assert_has(page, "also busier");
+}
+
 Test(diagnosis, a_build_is_blamed_only_where_the_time_is)
 {
 	make_peers("peer", 5, (struct edit){});

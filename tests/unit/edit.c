@@ -39,6 +39,7 @@ static void edit_states(struct editor *editor, struct record_states *states)
 	for (enum state state = STATE_CPU; state <= STATE_MEMORY; state++)
 		state_ns[state] = times(state_ns[state], editor->edit.load);
 	state_ns[STATE_CPU] = times(state_ns[STATE_CPU], editor->edit.cpu);
+	state_ns[STATE_DISK] = times(state_ns[STATE_DISK], editor->edit.disk);
 	state_ns[STATE_THROTTLED] =
 		(uint64_t)((double)state_ns[STATE_CPU] * editor->edit.throttled);
 }
@@ -111,6 +112,12 @@ static void put_edited(struct editor *editor, struct record record)
 		editor->steal_series = record.series.id;
 	if (record.type == RECORD_STATES)
 		edit_states(editor, &record.states);
+	if (record.type == RECORD_DISK_USE) {
+		uint64_t *bytes = writable(editor, &record.disk_use.bytes);
+
+		bytes[IO_WRITE] = times(bytes[IO_WRITE], edit->traffic);
+		record.disk_use.device_ns = times(record.disk_use.device_ns, edit->disk);
+	}
 	if (record.type == RECORD_WORK)
 		edit_work(edit, &record.work);
 	if (record.type == RECORD_READINGS)

@@ -12,6 +12,8 @@ struct edit {
 	double second_core;     /* adds a core whose probes take this much longer */
 	double instructions; /* adds counts of cycles and instructions, the second with this factor
 			      */
+	double disk;         /* the time of each request */
+	double traffic;      /* what others add to the disk's bytes */
 	double steal_percent;
 	double throttled; /* adds this many times the CPU time */
 	double cut_s;     /* ends the recording there */

@@ -200,6 +200,25 @@ struct comparison *comparison_new(const char *const paths[SIDES], enum basis bas
 	return TAKE(comparison);
 }
 
+int comparison_add_stacks(struct comparison *comparison, const char *const paths[SIDES],
+			  struct error *err)
+{
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		CLEANUP(profile_cleanup)
+		struct profile *profile =
+			profile_load(&paths[side], 1, &(struct profile_options){}, err);
+
+		if (!profile)
+			return error_result(err);
+		flame_add(&comparison->flame, profile, side,
+			  comparison->states.items[STATE_CPU].cost[side] /
+				  (double)MAX(profile_total(profile), 1),
+			  false);
+	}
+	flame_finish(&comparison->flame);
+	return 0;
+}
+
 void comparison_free(struct comparison *comparison)
 {
 	if (!comparison)
@@ -211,6 +230,7 @@ void comparison_free(struct comparison *comparison)
 	vec_free(&comparison->functions);
 	vec_free(&comparison->facts);
 	vec_free(&comparison->notes);
+	flame_release(&comparison->flame);
 	intern_free(&comparison->texts);
 	free(comparison);
 }

@@ -1,6 +1,7 @@
 /* What changed between two recordings, in cost for each unit of work. */
 #pragma once
 
+#include "analysis/flame.h"
 #include "analysis/peers.h"
 
 enum basis {
@@ -8,12 +9,6 @@ enum basis {
 	BASIS_WORK,
 	BASIS_SECOND,
 	BASIS_RUN,
-};
-
-enum side {
-	BEFORE,
-	AFTER,
-	SIDES,
 };
 
 /* Seconds for each unit; NAN where they were not measured. */
@@ -43,12 +38,17 @@ struct comparison {
 	double cpu_ratio, cpu_low, cpu_high;
 	struct differences states, modules, functions; /* the last two by falling size of change */
 	VEC(struct fact_difference) facts;
+	struct flame flame; /* of CPU time; empty until the stacks are added */
 	struct text_list notes;
 	struct intern texts;
 };
 
 struct comparison *comparison_new(const char *const paths[SIDES], enum basis basis,
 				  struct error *err);
+/* Reads the two recordings again, for their stacks. */
+int comparison_add_stacks(struct comparison *comparison, const char *const paths[SIDES],
+			  struct error *err);
+
 void comparison_free(struct comparison *comparison);
 DEFINE_CLEANUP(comparison)
 

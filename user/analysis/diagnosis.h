@@ -108,3 +108,11 @@ static inline enum verdict node_verdict(const struct judged_node *node)
 {
 	return node->causes.count ? node->causes.items[0].verdict : VERDICT_HEALTHY;
 }
+
+static inline bool node_probe_is_noisy(const struct judged_node *node, enum probe_kind kind)
+{
+	const struct measures *measures = &node->peer.measures;
+
+	return measures->errors[METRIC_OF_PROBE(kind)] >
+	       probe_meanings[kind].max_spread * measures->values[METRIC_OF_PROBE(kind)];
+}

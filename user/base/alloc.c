@@ -7,13 +7,18 @@ void alloc_on_exhaustion(void (*handler)(void))
 	exhaustion_handler = handler;
 }
 
-static void *checked(void *memory)
+void alloc_exhausted(void)
 {
-	if (memory)
-		return memory;
 	if (exhaustion_handler)
 		exhaustion_handler();
 	abort();
+}
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		alloc_exhausted();
+	return memory;
 }
 
 void *alloc_zeroed(size_t count, size_t size)

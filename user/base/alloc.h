@@ -12,6 +12,8 @@
 
 /* Sets what runs when memory is exhausted. Without a handler the process aborts. */
 void alloc_on_exhaustion(void (*handler)(void));
+/* For when a library's own allocation has failed. */
+_Noreturn void alloc_exhausted(void);
 
 NONNULL_RESULT void *alloc_zeroed(size_t count, size_t size);
 NONNULL_RESULT void *alloc_resized(void *old, size_t count, size_t size);

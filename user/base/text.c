@@ -70,3 +70,18 @@ bool text_list_has(const char *list, const char *word)
 	}
 	return false;
 }
+
+char *shell_quoted(const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@";
+	struct buffer quoted = {};
+
+	if (*word && !word[strspn(word, plain)])
+		return alloc_text(word);
+	vec_push(&quoted, '\'');
+	for (; *word; word++)
+		buffer_put(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+	buffer_put(&quoted, "'", 2);
+	return (char *)quoted.items;
+}

@@ -9,6 +9,9 @@
  */
 NONNULL_RESULT char *text_printable(const char *text);
 
+/* The word as a shell must be given it. The caller frees it. */
+NONNULL_RESULT char *shell_quoted(const char *word);
+
 /* Reads all of the text as a decimal number. */
 bool text_to_u64(const char *text, uint64_t *value);
 

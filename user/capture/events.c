@@ -33,15 +33,30 @@ struct events *events_new(struct writer *writer, struct changes *changes,
 	events->spaces = spaces_new(settings.any_process);
 	events->stacks =
 		stacks_new(writer, events->spaces, settings.tables.runtimes, settings.own_programs);
+	if (settings.calls || settings.work_spec->kind == WORK_CALLS)
+		stacks_expect_probes(events->stacks);
 	events->waits = waits_new(&events->scribe);
 	events->block_io = block_io_new(&events->scribe, settings.tables);
 	return events;
+}
+
+/* Looks for probed functions in the process, unless it has since the last point. */
+static void visit(struct events *events, pid_t tgid)
+{
+	if (map_get(&events->visited, (uint64_t)tgid))
+		return;
+	map_set(&events->visited, (uint64_t)tgid, true);
+	work_visit(events->settings.work, tgid);
+	if (events->settings.calls)
+		calls_visit(events->settings.calls, tgid);
 }
 
 void events_expect(struct events *events, const struct wire_thread *thread)
 {
 	spaces_get(events->spaces, (pid_t)thread->tgid, (pid_t)thread->tid);
 	work_follow(events->settings.work, (pid_t)thread->tid);
+	if (events->settings.any_process)
+		visit(events, (pid_t)thread->tgid);
 	events->counts.busiest = events->counts.busiest ?: (pid_t)thread->tgid;
 }
 
@@ -50,6 +65,8 @@ void events_begin(struct events *events, uint64_t start_ns)
 	events->scribe.start_ns = start_ns;
 	events->chart = chart_new(&events->scribe, events->settings.traces);
 	work_begin(events->settings.work, &events->scribe);
+	if (events->settings.calls)
+		calls_begin(events->settings.calls, &events->scribe);
 	if (events->settings.traces)
 		block_io_begin(events->block_io);
 }
@@ -65,9 +82,7 @@ static void note_running(struct events *events, pid_t tgid)
 	if (!events->lead)
 		events->counts.busiest = tgid;
 	events->lead += events->counts.busiest == tgid ? 1 : -1;
-	if (!map_get(&events->visited, (uint64_t)tgid))
-		work_visit(events->settings.work, tgid);
-	map_set(&events->visited, (uint64_t)tgid, true);
+	visit(events, tgid);
 }
 
 static void put_sample(struct events *events, const struct wire_stack_event *event,
@@ -156,6 +171,10 @@ void events_handle(struct events *events, const void *event, size_t size)
 	case WIRE_PYTHON:
 		stacks_keep_python(events->stacks, event, size);
 		break;
+	case WIRE_FIRST_CALL:
+		apply_changes(events, header->time_ns);
+		calls_on_first(events->settings.calls, event, events->stacks);
+		break;
 	case WIRE_EXEC:
 		apply_changes(events, header->time_ns);
 		stacks_preload(events->stacks, &((const struct wire_exec *)event)->thread);
@@ -172,6 +191,8 @@ void events_put_totals(struct events *events, uint64_t now_ns)
 	map_free(&events->visited);
 	chart_put(events->chart, &events->use, now_ns);
 	events->use = (struct target_use){};
+	if (events->settings.calls)
+		calls_put(events->settings.calls, now_ns);
 	if (!events->settings.traces)
 		return;
 	waits_put_holders(events->waits, events->settings.tables.holders, now_ns);
@@ -188,10 +209,15 @@ void events_end(struct events *events, uint64_t end_ns)
 void events_catch_up(struct events *events)
 {
 	stacks_catch_up(events->stacks, false);
+	if (events->settings.calls)
+		calls_enforce_budget(events->settings.calls,
+				     events->counts.samples * events->settings.period_ns);
 }
 
 void events_finish(struct events *events)
 {
+	if (events->settings.calls)
+		calls_finish(events->settings.calls);
 	stacks_catch_up(events->stacks, true);
 	work_finish(events->settings.work);
 	if (events->settings.traces)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/wire.h"
+#include "capture/calls.h"
 #include "capture/changes.h"
 #include "capture/tables.h"
 #include "capture/work.h"
@@ -20,6 +21,7 @@ struct events_settings {
 	bool any_process;         /* the target is not a family of processes */
 	const struct work_spec *work_spec;
 	struct work *work;
+	struct calls *calls; /* NULL if none are counted */
 };
 
 struct events;
@@ -39,7 +41,8 @@ void events_handle(struct events *events, const void *event, size_t size);
 /* Writes the kernel's tables and a point of the timeline. Handle the threads' totals first. */
 void events_put_totals(struct events *events, uint64_t now_ns);
 
-/* Writes the names that have become known since their frames were met. */
+/* Writes the names that have become known since their frames were met, and checks what counting
+ * calls costs. */
 void events_catch_up(struct events *events);
 
 /* Sets the moment at which the recording ends. Events from before it may still follow. */

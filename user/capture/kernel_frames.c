@@ -8,9 +8,10 @@
 
 enum role {
 	ROLE_PLAIN,
-	ROLE_HOOK, /* calls a tracepoint's BPF programs */
-	ROLE_OWN,  /* one of ebprof's */
-	ROLE_LIMIT = 4,
+	ROLE_HOOK,  /* calls a tracepoint's BPF programs */
+	ROLE_OWN,   /* one of ebprof's */
+	ROLE_PROBE, /* handles a uprobe's trap */
+	ROLE_LIMIT,
 };
 
 struct kernel_frames {
@@ -62,6 +63,9 @@ static enum role role_of(const struct kernel_frames *kernel, const char *name)
 	if (text_starts(name, "bpf_trace_run") || text_starts(name, "__bpf_trace_") ||
 	    text_starts(name, "__traceiter_"))
 		return ROLE_HOOK;
+	if (text_ends(name, "exc_int3") || text_ends(name, "exc_debug") ||
+	    text_starts(name, "uprobe_"))
+		return ROLE_PROBE;
 	return sscanf(name, "bpf_prog_%16[0-9a-f]", tag) == 1 &&
 			       text_list_has(kernel->own_programs, tag)
 		       ? ROLE_OWN
@@ -91,7 +95,7 @@ static uint32_t learn_address(struct kernel_frames *kernel, uint64_t address, bo
 }
 
 size_t kernel_frames_of(struct kernel_frames *kernel, const void *addresses, size_t count,
-			bool is_from_hook, uint64_t *ids)
+			bool is_from_hook, uint64_t *ids, bool *is_in_probe)
 {
 	size_t first_hook = 0;
 
@@ -111,6 +115,7 @@ size_t kernel_frames_of(struct kernel_frames *kernel, const void *addresses, siz
 
 		uint32_t frame = map_get(known, address);
 
+		*is_in_probe |= frame % ROLE_LIMIT == ROLE_PROBE;
 		if (frame % ROLE_LIMIT == ROLE_OWN ||
 		    (frame % ROLE_LIMIT == ROLE_HOOK && is_from_hook))
 			return first_hook;

@@ -18,6 +18,6 @@ void kernel_frames_learn(struct kernel_frames *kernel, const struct mapped_code 
  * hooks. `is_from_hook` says that one of those took it. Returns how many there are.
  */
 size_t kernel_frames_of(struct kernel_frames *kernel, const void *addresses, size_t count,
-			bool is_from_hook, uint64_t *ids);
+			bool is_from_hook, uint64_t *ids, bool *is_in_probe);
 
 void kernel_frames_free(struct kernel_frames *kernel);

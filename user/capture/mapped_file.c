@@ -10,6 +10,7 @@
 #include <sys/vfs.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 /* overlayfs and btrfs show one device in mappings and another to stat. */
 static bool is_same_inode(int fd, const struct stat *status, const struct mapped_code *code)
@@ -68,4 +69,14 @@ int mapped_file_open(const struct space *space, pid_t tid, const struct mapped_c
 	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(views); i++)
 		fd = open_if_mapped(code, status, "/proc/%d/root%s", views[i], code->path);
 	return fd;
+}
+
+char *mapped_file_path(const struct mapped_code *code)
+{
+	static const char suffix[] = " (deleted)";
+
+	return alloc_printf(
+		"%.*s",
+		(int)(strlen(code->path) - (text_ends(code->path, suffix) ? strlen(suffix) : 0)),
+		code->path);
 }

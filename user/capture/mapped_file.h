@@ -11,3 +11,6 @@
  */
 int mapped_file_open(const struct space *space, pid_t tid, const struct mapped_code *code,
 		     struct stat *status);
+
+/* The path that the mapping had before its file was deleted, if it was. The caller frees it. */
+char *mapped_file_path(const struct mapped_code *code);

@@ -7,8 +7,7 @@
 #include "capture/mapped_file.h"
 #include "capture/notes.h"
 
-#define DELETED_SUFFIX " (deleted)"
-#define MAX_NOTES      5
+#define MAX_NOTES 5
 
 struct modules {
 	struct writer *writer;
@@ -87,15 +86,11 @@ static int open_debug_file(void *tid, const char *path)
 	return fd >= 0 ? fd : open_regular(NULL, path);
 }
 
-static struct module *define_file(struct modules *modules, pid_t tid, const char *mapped_path,
-				  int fd)
+static struct module *define_file(struct modules *modules, pid_t tid,
+				  const struct mapped_code *code, int fd)
 {
 	struct error err = { .message = "it was removed or replaced before it could be read" };
-	AUTO_FREE char *path = alloc_text(mapped_path);
-
-	if (text_ends(path, DELETED_SUFFIX))
-		path[strlen(path) - strlen(DELETED_SUFFIX)] = 0;
-
+	AUTO_FREE char *path = mapped_file_path(code);
 	struct binary *binary =
 		fd < 0 ? NULL
 		       : binary_open(fd, &(struct debug_search){ open_debug_file, &tid, path },
@@ -124,7 +119,7 @@ static struct module *find_file(struct modules *modules, const struct space *spa
 
 	/* The process and the file are both gone, but an earlier process may have run the same. */
 	if (fd < 0)
-		return recall(modules, mapped) ?: define_file(modules, tid, code->path, fd);
+		return recall(modules, mapped) ?: define_file(modules, tid, code, fd);
 
 	/* A file can be rewritten in place, so its inode alone does not identify what it holds. */
 	AUTO_FREE char *contents =
@@ -133,7 +128,7 @@ static struct module *find_file(struct modules *modules, const struct space *spa
 			     (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec, code->path);
 	struct module *module =
 		recall(modules, contents)
-			?: remember(modules, contents, define_file(modules, tid, code->path, fd));
+			?: remember(modules, contents, define_file(modules, tid, code, fd));
 
 	return remember(modules, mapped, module);
 }

@@ -76,6 +76,8 @@ static bool is_needed(const struct ebprof_bpf *bpf, const struct bpf_program *pr
 	const typeof(bpf->progs) *all = &bpf->progs;
 
 	if (program == all->on_work_call)
+		return settings->counts_work_calls;
+	if (program == all->on_call)
 		return settings->counts_calls;
 	if (program == all->on_system_call)
 		return !has_socket_hooks;
@@ -113,6 +115,7 @@ static void configure(struct ebprof_bpf *bpf, const struct target *target,
 		.ring_bytes = settings->ring_bytes,
 		.period_ns = settings->period_ns,
 		.traces = settings->traces,
+		.has_probes = settings->counts_calls || settings->counts_work_calls,
 		.cpu_stack_step = (uint32_t)CLAMP(
 			MACHINE_STACK_STEP / sysconf(_SC_NPROCESSORS_ONLN), 8, MAX_CPU_STACK_STEP),
 	};
@@ -234,6 +237,21 @@ struct bpf_program *programs_work_call(const struct programs *programs)
 	return programs->bpf->progs.on_work_call;
 }
 
+struct bpf_program *programs_call(const struct programs *programs)
+{
+	return programs->bpf->progs.on_call;
+}
+
+const struct wire_probe *programs_probes(const struct programs *programs)
+{
+	return programs->bpf->bss->probes;
+}
+
+bool programs_has_forked(const struct programs *programs)
+{
+	return programs->bpf->bss->has_forked;
+}
+
 void programs_set_window(struct programs *programs, struct wire_window window)
 {
 	programs->bpf->data->window = window;
@@ -249,6 +267,7 @@ struct tables programs_tables(const struct programs *programs)
 		.io_sums = bpf_map__fd(bpf->maps.io_sums),
 		.in_flight = bpf_map__fd(bpf->maps.in_flight),
 		.runtimes = bpf_map__fd(bpf->maps.runtimes),
+		.calls = bpf_map__fd(bpf->maps.calls),
 	};
 }
 

@@ -8,7 +8,7 @@ struct programs_settings {
 	size_t ring_bytes;
 	uint64_t period_ns;
 	bool traces; /* waits, block I/O and memory, besides CPU samples */
-	bool counts_calls;
+	bool counts_calls, counts_work_calls;
 };
 
 struct programs;
@@ -36,6 +36,11 @@ struct wire_work programs_work(struct programs *programs);
 
 /* The program that counts a call as a unit of work, for uprobes. */
 struct bpf_program *programs_work_call(const struct programs *programs);
+
+/* The one that counts calls by their callers, and what it has seen, by its cookie. */
+struct bpf_program *programs_call(const struct programs *programs);
+const struct wire_probe *programs_probes(const struct programs *programs);
+bool programs_has_forked(const struct programs *programs);
 
 /* The tags by which the kernel's symbols name the programs' functions, with commas between. The
  * caller frees it. */

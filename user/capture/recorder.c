@@ -43,6 +43,7 @@ struct recorder {
 	struct writer *writer;
 	struct events *events;
 	struct work *work;
+	struct calls *calls;
 	struct survey *survey;
 	struct recorder_status last; /* once the kernel's side has gone */
 	uint64_t start_ns, end_ns;
@@ -79,17 +80,21 @@ struct recorder *recorder_open(struct target *target, const struct recorder_opti
 	const struct programs_settings settings = {
 		.ring_bytes = ring_bytes(options->rate_hz),
 		.period_ns = NS_PER_S / options->rate_hz,
-		.counts_calls = options->work.kind == WORK_CALLS,
+		.counts_calls = options->calls.patterns.count,
+		.counts_work_calls = options->work.kind == WORK_CALLS,
 		.traces = !options->cpu_only,
 	};
 
 	recorder->target = target;
 	recorder->options = *options;
 	recorder->programs = programs_load(target, &settings, err);
-	recorder->work = recorder->programs
-				 ? work_open(&options->work, target, recorder->programs, err)
-				 : NULL;
-	if (!recorder->work)
+	recorder->work = recorder->programs ? work_open(&options->work, target, options->command,
+							recorder->programs, err)
+					    : NULL;
+	if (recorder->work && settings.counts_calls)
+		recorder->calls = calls_open(&recorder->options.calls, target, options->command,
+					     recorder->programs, err);
+	if (!recorder->work || (settings.counts_calls && !recorder->calls))
 		return NULL;
 	recorder->timers =
 		timers_open(options->rate_hz, programs_sample_fd(recorder->programs), err);
@@ -182,6 +187,7 @@ int recorder_prepare(struct recorder *recorder, struct writer *writer, struct er
 		.any_process = !recorder->target->tgids.count,
 		.work_spec = &recorder->options.work,
 		.work = recorder->work,
+		.calls = recorder->calls,
 	};
 
 	setpriority(PRIO_PROCESS, 0, MIN(RECORDER_NICENESS, getpriority(PRIO_PROCESS, 0)));
@@ -341,6 +347,7 @@ void recorder_unload(struct recorder *recorder)
 	ring_buffer__free(TAKE(recorder->ring));
 	changes_free(TAKE(recorder->changes));
 	work_free(TAKE(recorder->work));
+	calls_free(TAKE(recorder->calls));
 	programs_free(TAKE(recorder->programs));
 }
 

@@ -11,6 +11,7 @@ struct recorder_options {
 	uint64_t duration_ns; /* 0 for no limit */
 	const char *node;     /* NULL for the host name */
 	struct work_spec work;
+	struct calls_options calls;
 
 	char *const *command; /* that ebprof starts, or NULL */
 };

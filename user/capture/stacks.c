@@ -18,6 +18,7 @@ struct stacks {
 	struct python *python;
 	struct jit *jit;
 	int runtimes_fd;
+	bool has_probes;
 	struct map known; /* a stack's ID and one more frame to the ID of the longer stack */
 	uint32_t last_id;
 	struct call_chain chain;
@@ -142,6 +143,14 @@ static enum stack_cut unwind_user(struct stacks *stacks, const struct wire_threa
 	return cuts[stacks->chain.end];
 }
 
+static uint32_t frame_of(struct stacks *stacks, const struct space *space, const struct code *code)
+{
+	struct module *module = code->module;
+
+	return module->binary ? frames_user(stacks->frames, module, code->address)
+			      : jit_frame(stacks->jit, space, module, code->address);
+}
+
 /* Each Python frame goes just inside the native frame of the interpreter's call that runs it. */
 static size_t name_user(struct stacks *stacks, const struct wire_stack_event *event,
 			enum stack_cut *cut)
@@ -155,11 +164,7 @@ static size_t name_user(struct stacks *stacks, const struct wire_stack_event *ev
 
 	for (size_t i = stacks->chain.count; i--;) {
 		const struct code *code = &stacks->chain.frames[i];
-		struct module *module = code->module;
-
-		stacks->frame_ids[count++] =
-			module->binary ? frames_user(stacks->frames, module, code->address)
-				       : jit_frame(stacks->jit, space, module, code->address);
+		stacks->frame_ids[count++] = frame_of(stacks, space, code);
 		while (python_left &&
 		       (!i || python[python_left - 1].c_stack >= code->stack_pointer))
 			stacks->frame_ids[count++] = python[--python_left].id;
@@ -191,6 +196,31 @@ static uint32_t define(struct stacks *stacks, const uint64_t *frames, size_t cou
 	return id;
 }
 
+/* What counting costs belongs to no function of the target's. */
+static struct stack_ref probe_stack(struct stacks *stacks)
+{
+	struct module *module = modules_named(stacks->modules, MODULE_UNKNOWN, "[ebprof]");
+	uint64_t frame = frames_at_offset(
+		stacks->frames, frames_function(stacks->frames, module, "[counting calls]", 0), 0);
+
+	return (struct stack_ref){ define(stacks, &frame, 1), CUT_NONE };
+}
+
+void stacks_expect_probes(struct stacks *stacks)
+{
+	stacks->has_probes = true;
+}
+
+uint32_t stacks_frame_at(struct stacks *stacks, const struct wire_thread *thread, uint64_t address)
+{
+	struct process_view view = view_of(stacks, thread);
+	struct code code;
+
+	if (!locate(&view, address, &code))
+		return 0;
+	return frame_of(stacks, view.space, &code);
+}
+
 struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_event *event,
 				struct cursor payload)
 {
@@ -202,6 +232,7 @@ struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_e
 		.has_holes = wire->flags & STACK_HAS_HOLES,
 	};
 	enum stack_cut cut = CUT_NONE;
+	bool is_in_probe = wire->flags & STACK_IN_PROBE;
 	size_t count = 0;
 
 	for (size_t i = 0; i < STACK_PARTS; i++)
@@ -219,7 +250,10 @@ struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_e
 		count = name_user(stacks, event, &cut);
 	}
 	count += kernel_frames_of(stacks->kernel, kernel, kernel_count,
-				  event->header.type != WIRE_SAMPLE, stacks->frame_ids + count);
+				  event->header.type != WIRE_SAMPLE, stacks->frame_ids + count,
+				  &is_in_probe);
+	if (is_in_probe && stacks->has_probes)
+		return probe_stack(stacks);
 	return (struct stack_ref){ define(stacks, stacks->frame_ids, count), cut };
 }
 

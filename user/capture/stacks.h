@@ -31,4 +31,10 @@ void stacks_preload(struct stacks *stacks, const struct wire_thread *thread);
 struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_event *event,
 				struct cursor payload);
 
+/* The frame at an address in the thread's process, or 0. */
+uint32_t stacks_frame_at(struct stacks *stacks, const struct wire_thread *thread, uint64_t address);
+
+/* From now on, a stack that is in the midst of a uprobe becomes the one frame [counting calls]. */
+void stacks_expect_probes(struct stacks *stacks);
+
 void stacks_free(struct stacks *stacks);

@@ -2,146 +2,323 @@
 
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <pthread.h>
 
 #include "base/demangle.h"
-#include "base/intern.h"
 #include "base/text.h"
 #include "capture/mapped_file.h"
-#include "symbols/binary.h"
+#include "capture/patterns.h"
+#include "symbols/entries.h"
+#include "symbols/needed.h"
 
-/* Each costs a descriptor, and some milliseconds to remove. */
-#define MAX_PROBES 256
+#define MAX_LINKS 4096
+/* The kernel waits for tens of milliseconds as each probe goes, but waits can overlap. */
+#define CLOSING_THREADS 64
 
-/* Where the function's entries are in one file. */
-struct entries {
-	bool is_read;
-	VEC(uint64_t) offsets;
+/* Its functions are those from `first` up to `end`. */
+struct file {
+	size_t first, end;
+	bool is_read, is_everywhere;
 };
 
 struct uprobes {
-	const char *name;
+	VEC(struct pattern) patterns;
+	VEC(bool) reaches_system; /* by pattern */
 	struct bpf_program *program;
-	struct intern file_keys;
-	VEC(struct entries) files; /* in step with file_keys */
-	struct intern probed;      /* pairs of a process and a file */
-	VEC(struct bpf_link *) links;
+	struct map shared; /* the inodes that other processes had mapped at the start */
+	struct intern texts, file_keys;
+	VEC(struct file) files; /* in step with file_keys */
+	VEC(struct probed_function) functions;
+	struct intern visits; /* pairs of a process and a file */
+	size_t link_count;
+	bool has_begun, is_full;
 	int error;
-	pid_t visited;
+	bool reads_system; /* not until it is known which patterns reach its libraries */
 };
 
-struct uprobes *uprobes_new(const char *name, struct bpf_program *program)
-{
-	struct uprobes *uprobes = alloc_zeroed(1, sizeof(*uprobes));
-
-	uprobes->name = name;
-	uprobes->program = program;
-	return uprobes;
-}
-
-static bool is_wanted(const char *symbol, const char *name)
-{
-	AUTO_FREE char *entry = symbol_entry_name(symbol);
-	AUTO_FREE char *plain = entry ? name_demangled(entry) : NULL;
-
-	return entry && (text_equal(entry, name) ||
-			 (text_starts(plain, name) && strchr("(", plain[strlen(name)])));
-}
-
-struct search {
-	const char *name;
-	struct entries *entries;
+struct reading {
+	struct uprobes *uprobes;
+	int fd;
+	const char *path;
+	bool is_system;
 };
 
-static void consider(void *context, const char *symbol, uint64_t offset)
+static bool is_system_library(const char *path)
 {
-	struct search *search = context;
-
-	if (is_wanted(symbol, search->name))
-		vec_push(&search->entries->offsets, offset);
+	return (text_starts(path, "/lib") || text_starts(path, "/usr/lib")) &&
+	       strstr(path_name(path), ".so");
 }
 
-static void find_entries(struct entries *entries, const char *name, int fd, const char *path)
+static bool is_sought(const struct reading *reading, size_t index)
 {
+	const struct uprobes *uprobes = reading->uprobes;
+
+	return (!reading->is_system || uprobes->reaches_system.items[index]) &&
+	       pattern_covers(&uprobes->patterns.items[index], reading->path);
+}
+
+static void consider(void *context, const char *symbol, uint64_t offset, uint64_t size_bytes)
+{
+	const struct reading *reading = context;
+	struct uprobes *uprobes = reading->uprobes;
+	AUTO_FREE char *entry = text_ends(symbol, "@plt") || text_equal(symbol, "_start")
+					? NULL
+					: symbol_entry_name(symbol);
+	AUTO_FREE char *name = entry ? name_demangled(entry) : NULL;
+	uint64_t place = 0;
+
+	for (size_t i = 0; name && i < uprobes->patterns.count; i++) {
+		struct pattern *pattern = &uprobes->patterns.items[i];
+
+		if (!is_sought(reading, i))
+			continue;
+		if (!pattern_matches(pattern, entry, name)) {
+			if (!pattern->matches)
+				pattern_consider(pattern, name);
+		} else if ((place = entry_offset(reading->fd, offset, size_bytes))) {
+			pattern->matches++;
+		} else {
+			pattern->looping = pattern->looping ?: alloc_text(name);
+		}
+	}
+	uprobes->is_full |= place && uprobes->functions.count == WIRE_MAX_PROBES;
+	if (place && !uprobes->is_full)
+		vec_push(&uprobes->functions,
+			 { intern_text(&uprobes->texts, reading->path),
+			   intern_text(&uprobes->texts, entry), .offset = place });
+}
+
+static void read_file(struct reading *reading, struct file *file)
+{
+	struct uprobes *uprobes = reading->uprobes;
+	bool is_wanted = false, lacks_any = false;
 	struct error ignored;
+
+	for (size_t i = 0; i < uprobes->patterns.count; i++)
+		is_wanted |= is_sought(reading, i);
+
 	CLEANUP(binary_cleanup)
 	struct binary *binary =
-		binary_open(fd, &(struct debug_search){ open_regular, NULL, path }, &ignored);
+		is_wanted ? binary_open(reading->fd,
+					&(struct debug_search){ open_regular, NULL, reading->path },
+					&ignored)
+			  : NULL;
 
-	entries->is_read = true;
+	file->first = uprobes->functions.count;
 	if (binary)
-		binary_each_function(binary, consider, &(struct search){ name, entries });
+		binary_each_function(binary, consider, reading);
+	file->end = uprobes->functions.count;
+	file->is_read = true;
+	vec_each (pattern, &uprobes->patterns)
+		lacks_any |= !pattern->matches;
+	if (binary && lacks_any && !reading->is_system && !uprobes->has_begun)
+		patterns_consider_inlined(uprobes->patterns.items, uprobes->patterns.count, binary);
 }
 
-static void probe_file(void *context, const struct mapped_code *code)
+static void attach(struct uprobes *uprobes, const struct file *file, int fd, pid_t tgid)
 {
-	struct uprobes *uprobes = context;
-	const uint64_t pair[] = { (uint64_t)uprobes->visited, code->device, code->inode };
-	struct stat status;
-	bool is_new;
-	struct entries *entries =
-		intern_row(&uprobes->file_keys, &uprobes->files, code->device, code->inode);
-
-	if (!code->inode || (entries->is_read && !entries->offsets.count))
-		return;
-	intern_add(&uprobes->probed, pair, sizeof(pair), &is_new);
-	if (!is_new)
-		return;
-
-	AUTO_CLOSE int fd = mapped_file_open(&(struct space){ .tgid = uprobes->visited },
-					     uprobes->visited, code, &status);
 	AUTO_FREE char *path = alloc_printf("/proc/self/fd/%d", fd);
 
-	if (fd < 0)
-		return;
-	if (!entries->is_read)
-		find_entries(entries, uprobes->name, fd, code->path);
-	for (size_t i = 0; i < entries->offsets.count && uprobes->links.count < MAX_PROBES; i++) {
-		struct bpf_link *link = bpf_program__attach_uprobe(
-			uprobes->program, false, uprobes->visited, path, entries->offsets.items[i]);
+	for (size_t i = file->first; i < file->end; i++) {
+		struct probed_function *function = &uprobes->functions.items[i];
+		struct bpf_uprobe_opts options = { .sz = sizeof(options), .bpf_cookie = i };
+		struct bpf_link *link =
+			function->is_detached || uprobes->link_count == MAX_LINKS
+				? NULL
+				: bpf_program__attach_uprobe_opts(uprobes->program,
+								  file->is_everywhere ? -1 : tgid,
+								  path, function->offset, &options);
 
+		function->is_everywhere = file->is_everywhere;
+		function->has_gaps |= !link || uprobes->has_begun;
 		if (link)
-			vec_push(&uprobes->links, link);
+			vec_push(&function->links, link);
 		else
 			uprobes->error = errno;
+		uprobes->link_count += link != NULL;
 	}
+}
+
+static void probe_file(struct uprobes *uprobes, int fd, const char *path, pid_t tgid)
+{
+	struct reading reading = { uprobes, fd, path, is_system_library(path) };
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) || (reading.is_system && !uprobes->reads_system))
+		return;
+
+	struct file *file =
+		intern_row(&uprobes->file_keys, &uprobes->files, status.st_dev, status.st_ino);
+	bool is_new = true;
+
+	if (!file->is_read) {
+		read_file(&reading, file);
+		file->is_everywhere =
+			!reading.is_system && !map_get(&uprobes->shared, status.st_ino);
+	}
+	if (file->first == file->end)
+		return;
+	intern_add(&uprobes->visits,
+		   (uint64_t[]){ file->is_everywhere ? 0 : (uint64_t)tgid, file->first },
+		   2 * sizeof(uint64_t), &is_new);
+	if (is_new)
+		attach(uprobes, file, fd, tgid);
+}
+
+struct visit {
+	struct uprobes *uprobes;
+	pid_t tgid;
+};
+
+static void probe_mapping(void *context, const struct mapped_code *code)
+{
+	const struct visit *visit = context;
+	struct stat status;
+	AUTO_CLOSE int fd = code->inode ? mapped_file_open(&(struct space){ .tgid = visit->tgid },
+							   visit->tgid, code, &status)
+					: -1;
+	AUTO_FREE char *path = mapped_file_path(code);
+
+	probe_file(visit->uprobes, fd, path, visit->tgid);
 }
 
 void uprobes_visit(struct uprobes *uprobes, pid_t tgid)
 {
-	uprobes->visited = tgid;
-	if (uprobes->links.count < MAX_PROBES)
-		process_each_code("", tgid, probe_file, uprobes);
+	process_each_code("", tgid, probe_mapping, &(struct visit){ uprobes, tgid });
+}
+
+static void note_shared(void *context, const struct mapped_code *code)
+{
+	map_set(context, code->inode, true);
+}
+
+static void find_shared(struct uprobes *uprobes, const struct target *target)
+{
+	struct pid_list all = {};
+
+	process_find_named("", NULL, &all);
+	vec_each (tgid, &all) {
+		bool is_target = false;
+
+		vec_each (own, &target->tgids)
+			is_target |= *own == *tgid;
+		if (!is_target)
+			process_each_code("", *tgid, note_shared, &uprobes->shared);
+	}
+	vec_free(&all);
+}
+
+static void probe_target(struct uprobes *uprobes, const struct target *target,
+			 const struct intern *paths)
+{
+	for (uint32_t id = 1; id <= paths->members.count; id++) {
+		AUTO_CLOSE int fd = open_regular(NULL, intern_get(paths, id));
+
+		probe_file(uprobes, fd, intern_get(paths, id), target->tgids.items[0]);
+	}
+	if (target->scope == SCOPE_PROCESSES)
+		vec_each (tgid, &target->tgids)
+			uprobes_visit(uprobes, *tgid);
+}
+
+struct uprobes *uprobes_new(const struct text_list *patterns, struct bpf_program *program,
+			    const struct target *target, char *const *command)
+{
+	struct uprobes *uprobes = alloc_zeroed(1, sizeof(*uprobes));
+	CLEANUP(intern_free) struct intern paths = {};
+
+	uprobes->program = program;
+	vec_each (text, patterns)
+		vec_push(&uprobes->patterns, pattern_parse(*text));
+	if (command)
+		needed_by_command(command, &paths);
+	find_shared(uprobes, target);
+	probe_target(uprobes, target, &paths);
+	/* So that * means the program's own functions, and malloc the C library's. */
+	vec_each (pattern, &uprobes->patterns)
+		vec_push(&uprobes->reaches_system,
+			 pattern->module || (!pattern->matches && !strchr("*?", *pattern->glob)));
+	uprobes->reads_system = true;
+	probe_target(uprobes, target, &paths);
+	return uprobes;
+}
+
+void uprobes_begin(struct uprobes *uprobes)
+{
+	uprobes->has_begun = true;
 }
 
 size_t uprobes_count(const struct uprobes *uprobes)
 {
-	return uprobes->links.count;
+	return uprobes->functions.count;
 }
 
-int uprobes_check(const struct uprobes *uprobes, struct error *err)
+struct probed_function *uprobes_function(struct uprobes *uprobes, size_t index)
 {
-	if (uprobes->links.count)
-		return 0;
-	if (uprobes->error)
-		return fail(err, uprobes->error, "the kernel would not set a probe on %s: %m",
-			    uprobes->name);
-	return fail(
-		err, ENOENT,
-		"the target has no function '%s'. Name a native one that 'ebprof report --no-inline' shows",
-		uprobes->name);
+	return &uprobes->functions.items[index];
+}
+
+void uprobes_detach(struct uprobes *uprobes, size_t index)
+{
+	struct probed_function *function = uprobes_function(uprobes, index);
+
+	vec_each (link, &function->links)
+		bpf_link__destroy(*link);
+	vec_free(&function->links);
+	function->is_detached = true;
+}
+
+char *uprobes_complaint(const struct uprobes *uprobes, size_t pattern)
+{
+	if (!uprobes->patterns.items[pattern].matches)
+		return pattern_excuse(&uprobes->patterns.items[pattern]);
+	if (!pattern && uprobes->is_full)
+		return alloc_printf(
+			"more than %d functions match, and only that many are counted; use narrower patterns",
+			WIRE_MAX_PROBES);
+	if (!pattern && !uprobes->link_count)
+		return alloc_printf("the kernel would set no probe: %s", strerror(uprobes->error));
+	return NULL;
+}
+
+struct closing {
+	struct uprobes *uprobes;
+	size_t next;
+};
+
+static void *close_some(void *context)
+{
+	struct closing *closing = context;
+
+	for (size_t index; (index = __atomic_fetch_add(&closing->next, 1, __ATOMIC_RELAXED)) <
+			   uprobes_count(closing->uprobes);)
+		uprobes_detach(closing->uprobes, index);
+	return NULL;
 }
 
 void uprobes_free(struct uprobes *uprobes)
 {
+	struct closing closing = { uprobes, 0 };
+	pthread_t threads[CLOSING_THREADS];
+	size_t count = 0;
+
 	if (!uprobes)
 		return;
-	vec_each (link, &uprobes->links)
-		bpf_link__destroy(*link);
-	vec_each (entries, &uprobes->files)
-		vec_free(&entries->offsets);
-	vec_free(&uprobes->links);
+	while (count + 1 < MIN(uprobes_count(uprobes), CLOSING_THREADS) &&
+	       !pthread_create(&threads[count], NULL, close_some, &closing))
+		count++;
+	close_some(&closing);
+	while (count)
+		pthread_join(threads[--count], NULL);
+	vec_each (pattern, &uprobes->patterns)
+		pattern_release(pattern);
+	vec_free(&uprobes->patterns);
+	vec_free(&uprobes->reaches_system);
 	vec_free(&uprobes->files);
+	vec_free(&uprobes->functions);
+	map_free(&uprobes->shared);
+	intern_free(&uprobes->texts);
 	intern_free(&uprobes->file_keys);
-	intern_free(&uprobes->probed);
+	intern_free(&uprobes->visits);
 	free(uprobes);
 }

@@ -69,13 +69,13 @@ static int check_running_target(struct work *work, struct error *err)
 			err, errno,
 			"--work cannot read %s: %m. Name a regular file in which the program keeps a count",
 			subject);
-	if (work->spec.kind == WORK_CALLS)
-		return uprobes_check(work->uprobes, err);
-	return 0;
+	AUTO_FREE char *complaint = work->uprobes ? uprobes_complaint(work->uprobes, 0) : NULL;
+
+	return complaint ? fail(err, ENOENT, "--work: %s", complaint) : 0;
 }
 
 struct work *work_open(const struct work_spec *spec, const struct target *target,
-		       struct programs *programs, struct error *err)
+		       char *const *command, struct programs *programs, struct error *err)
 {
 	CLEANUP(work_cleanup) struct work *work = alloc_zeroed(1, sizeof(*work));
 
@@ -86,7 +86,8 @@ struct work *work_open(const struct work_spec *spec, const struct target *target
 		.instructions = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
 	};
 	if (spec->kind == WORK_CALLS)
-		work->uprobes = uprobes_new(spec->subject, programs_work_call(programs));
+		work->uprobes = uprobes_new(&(struct text_list){ &work->spec.subject, 1, 1 },
+					    programs_work_call(programs), target, command);
 	if (target->scope != SCOPE_PROCESSES)
 		return TAKE(work);
 	vec_each (tgid, &target->tgids)
@@ -110,6 +111,8 @@ void work_visit(struct work *work, pid_t tgid)
 void work_begin(struct work *work, struct scribe *scribe)
 {
 	work->scribe = scribe;
+	if (work->uprobes)
+		uprobes_begin(work->uprobes);
 	work->read_ns = work->counted_ns = scribe->start_ns;
 	work->totals = programs_work(work->programs);
 	counter_rise(&work->cycles);
@@ -183,10 +186,10 @@ double work_put(struct work *work, uint64_t now_ns)
 
 void work_finish(struct work *work)
 {
-	struct error err;
+	AUTO_FREE char *complaint = work->uprobes ? uprobes_complaint(work->uprobes, 0) : NULL;
 
-	if (work->uprobes && uprobes_check(work->uprobes, &err))
-		note(work->scribe->writer, "no work was counted: %s", err.message);
+	if (complaint)
+		note(work->scribe->writer, "no work was counted: %s", complaint);
 	if (work->spec.kind == WORK_FILE && !work->has_counted)
 		note(work->scribe->writer, "no work was counted: %s never held a number",
 		     work->spec.subject);

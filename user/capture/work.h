@@ -23,7 +23,7 @@ struct work;
 
 /* Fails if a running target has no such function or file. Borrows the programs. */
 struct work *work_open(const struct work_spec *spec, const struct target *target,
-		       struct programs *programs, struct error *err);
+		       char *const *command, struct programs *programs, struct error *err);
 
 /* Counts the cycles and instructions of a thread that is there from the start. */
 void work_follow(struct work *work, pid_t tid);

@@ -46,12 +46,14 @@ uint64_t parse_time_ns(const struct argp_state *state, const char *flag, const c
 const void *parse_choice(const struct argp_state *state, const char *flag, const char *text,
 			 const void *table, size_t row_size);
 
+/* The row of such a table that was chosen; if none was, the one that the output's name suggests, or
+ * the first. */
+const void *choose_format(const void *chosen, const char *path, const void *table, size_t row_size);
+
 /* output.c: where a command's results go. A path of NULL or "-" is standard output. */
 
 FILE *output_open(const char *path, struct error *err);
 int output_close(FILE *out, const char *path, struct error *err);
-/* The word as a shell must be given it. The caller frees it. */
-char *shell_quoted(const char *word);
 
 /* process.c */
 

@@ -10,7 +10,7 @@ enum {
 /* clang-format off */
 static const struct argp_option options[] = {
 	{ "per", OPTION_PER, "BASIS", 0, "Give costs for each unit of work (the default, if it was measured), second or run", 0 },
-	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json", 0 },
+	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), json, svg or html", 0 },
 	{ "output", 'o', "FILE", 0, "Write to FILE, not to standard output", 0 },
 	{},
 };
@@ -61,14 +61,18 @@ int compare_main(int argc, char **argv)
 {
 	const struct argp parser = { options, parse_option, "BEFORE AFTER", help,
 				     .children = common_options };
-	struct arguments args = { .format = comparison_formats };
+	struct arguments args = {};
 	struct error err = {};
 
 	parse_arguments(&parser, argc, argv, &args);
+	args.format =
+		choose_format(args.format, args.output, comparison_formats, sizeof(*args.format));
 
 	CLEANUP(comparison_cleanup)
 	struct comparison *comparison = comparison_new(args.paths, args.basis, &err);
-	FILE *out = comparison ? output_open(args.output, &err) : NULL;
+	bool is_read = comparison && !(args.format->needs_stacks &&
+				       comparison_add_stacks(comparison, args.paths, &err));
+	FILE *out = is_read ? output_open(args.output, &err) : NULL;
 
 	if (!out)
 		return say_error(&err);

@@ -16,7 +16,7 @@ enum {
 
 /* clang-format off */
 static const struct argp_option options[] = {
-	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json", 0 },
+	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), json or html", 0 },
 	{ "output", 'o', "FILE", 0, "Write to FILE, not to standard output", 0 },
 	{},
 };
@@ -111,12 +111,14 @@ int diagnose_main(int argc, char **argv)
 {
 	const struct argp parser = { options, parse_option, "FILE|DIR...", help,
 				     .children = common_options };
-	struct arguments args = { .format = diagnosis_formats };
+	struct arguments args = {};
 	CLEANUP(intern_free) struct intern seen = {};
 	struct text_list files = {};
 	struct error err = {};
 
 	parse_arguments(&parser, argc, argv, &args);
+	args.format =
+		choose_format(args.format, args.output, diagnosis_formats, sizeof(*args.format));
 	vec_each (path, &args.paths)
 		if (!add_folder(&files, &seen, *path))
 			add_once(&files, &seen, *path);

@@ -38,7 +38,7 @@ static const struct argp_option options[] = {
 	{ "ssh-config", OPTION_SSH_CONFIG, "FILE", 0, "Use FILE in place of ~/.ssh/config", 0 },
 	{ "parallel", OPTION_PARALLEL, "N", 0, "Work with at most N hosts at once (128); more are recorded in batches", 0 },
 	{ "timeout", OPTION_TIMEOUT, "SECONDS", 0, "Give up a host that is silent for that long (15)", 0 },
-	{ "format", OPTION_FORMAT, "FORMAT", 0, "Of the diagnosis: text (the default) or json", 0 },
+	{ "format", OPTION_FORMAT, "FORMAT", 0, "Of the diagnosis: text (the default), json or html", 0 },
 	{},
 };
 /* clang-format on */

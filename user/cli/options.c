@@ -100,3 +100,23 @@ const void *parse_choice(const struct argp_state *state, const char *flag, const
 	usage_error(state, "%s takes one of %.*s, not '%s'", flag, (int)names.count, names.items,
 		    text);
 }
+
+const void *choose_format(const void *chosen, const char *path, const void *table, size_t row_size)
+{
+	static const char *const endings[][2] = {
+		{ ".html", "html" },   { ".htm", "html" },         { ".svg", "svg" },
+		{ ".csv", "csv" },     { ".trace.json", "trace" }, { ".trace", "trace" },
+		{ ".json", "json" },   { ".folded", "folded" },    { ".pprof", "pprof" },
+		{ ".pb.gz", "pprof" }, { ".gmon", "gmon" },        { "gmon.out", "gmon" },
+	};
+	const char *name = NULL;
+
+	for (size_t i = 0; path && !name && i < ARRAY_SIZE(endings); i++)
+		if (strlen(path) >= strlen(endings[i][0]) &&
+		    !strcasecmp(strchr(path, 0) - strlen(endings[i][0]), endings[i][0]))
+			name = endings[i][1];
+	for (const char *row = table; !chosen && name && *(const char *const *)row; row += row_size)
+		if (text_equal(*(const char *const *)row, name))
+			return row;
+	return chosen ?: table;
+}

@@ -1,6 +1,5 @@
 #include <errno.h>
 
-#include "base/buffer.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "recording/reader.h"
@@ -37,19 +36,4 @@ int output_close(FILE *out, const char *path, struct error *err)
 		return fail(err, errno, "cannot write %s: %m",
 			    is_standard_output(path) ? "the output" : path);
 	return 0;
-}
-
-char *shell_quoted(const char *word)
-{
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@";
-	struct buffer quoted = {};
-
-	if (*word && !word[strspn(word, plain)])
-		return alloc_text(word);
-	vec_push(&quoted, '\'');
-	for (; *word; word++)
-		buffer_put(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-	buffer_put(&quoted, "'", 2);
-	return (char *)quoted.items;
 }

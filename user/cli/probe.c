@@ -90,11 +90,12 @@ int probe_main(int argc, char **argv)
 {
 	const struct argp parser = { options, parse_option, NULL, help,
 				     .children = common_options };
-	struct arguments args = { .pid = getpid(), .format = probe_formats };
+	struct arguments args = { .pid = getpid() };
 	struct probe_list results = {};
 	struct error err = {};
 
 	parse_arguments(&parser, argc, argv, &args);
+	args.format = choose_format(args.format, args.output, probe_formats, sizeof(*args.format));
 
 	int status = probe(&args, &results, &err) ? say_error(&err) : EXIT_SUCCESS;
 

@@ -274,5 +274,6 @@ int record_main(int argc, char **argv)
 	int status = record_run(&args, NULL);
 
 	vec_free(&args.pids);
+	vec_free(&args.recorder.calls.patterns);
 	return status;
 }

@@ -16,6 +16,8 @@ enum {
 	OPTION_WORK,
 	OPTION_PROBE,
 	OPTION_PROBE_DELAY,
+	OPTION_CALLS,
+	OPTION_CALLS_BUDGET,
 };
 
 /* clang-format off */
@@ -30,6 +32,8 @@ static const struct argp_option options[] = {
 	{ "frequency", 'F', "HZ", 0, "Samples for each second of CPU time (99; for a command, 999)", 0 },
 	{ "output", 'o', "FILE", 0, "Write FILE (" DEFAULT_RECORDING "); an earlier one becomes FILE.old", 0 },
 	{ "cpu-only", OPTION_CPU_ONLY, NULL, 0, "Take CPU samples, and do not trace waits, block I/O or memory", 0 },
+	{ "calls", OPTION_CALLS, "[MODULE:]GLOB", 0, "Count the calls of those functions exactly, by caller; may be repeated", 0 },
+	{ "calls-budget", OPTION_CALLS_BUDGET, "PERCENT", 0, "Stop counting a function if counting takes more of the target's CPU time (10; 100 for never)", 0 },
 	{ "work", OPTION_WORK, "SPEC", 0, "The unit of work: bytes taken in (the default), calls:FUNCTION, or file:PATH for a counter", 0 },
 	{ "probe", OPTION_PROBE, NULL, 0, "Then measure the machine itself for about 2 s, for 'ebprof diagnose'", 0 },
 	{ "probe-delay", OPTION_PROBE_DELAY, "SECONDS", 0, "The same, after a wait, so that machines that share hardware take turns", 0 },
@@ -130,6 +134,17 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_CPU_ONLY:
 		args->recorder.cpu_only = true;
 		break;
+	case OPTION_CALLS:
+		if (!*text || text_ends(text, ":"))
+			usage_error(
+				state,
+				"--calls takes a function's name or a glob, such as 'parse_*' or 'libz.so:*'");
+		vec_push(&args->recorder.calls.patterns, text);
+		break;
+	case OPTION_CALLS_BUDGET:
+		args->recorder.calls.budget_percent =
+			(unsigned)parse_count(state, "--calls-budget", text, 1, 100);
+		break;
 	case OPTION_WORK:
 		args->recorder.work = parse_work(state, text);
 		break;
@@ -162,6 +177,7 @@ void record_parse(int argc, char **argv, struct record_arguments *args)
 				     .children = common_options };
 
 	*args = (struct record_arguments){ .output = DEFAULT_RECORDING,
-					   .recorder.work = { WORK_BYTES, "bytes" } };
+					   .recorder.work = { WORK_BYTES, "bytes" },
+					   .recorder.calls.budget_percent = 10 };
 	parse_arguments(&parser, argc, argv, args);
 }

@@ -50,10 +50,12 @@ int timeline_main(int argc, char **argv)
 {
 	const struct argp parser = { options, parse_option, "[FILE]", help,
 				     .children = common_options };
-	struct arguments args = { .path = DEFAULT_RECORDING, .format = timeline_formats };
+	struct arguments args = { .path = DEFAULT_RECORDING };
 	struct error err = {};
 
 	parse_arguments(&parser, argc, argv, &args);
+	args.format =
+		choose_format(args.format, args.output, timeline_formats, sizeof(*args.format));
 
 	CLEANUP(timeline_cleanup) struct timeline *timeline = timeline_load(args.path, &err);
 	FILE *out = timeline ? output_open(args.output, &err) : NULL;

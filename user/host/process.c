@@ -69,7 +69,7 @@ void process_find_named(const char *root, const char *name, struct pid_list *fou
 	for (struct dirent *entry; (entry = readdir(folder));) {
 		pid_t pid = text_to_u64(entry->d_name, &number) ? (pid_t)number : 0;
 
-		if (pid && pid != getpid() && is_named(root, pid, name) &&
+		if (pid && pid != getpid() && (!name || is_named(root, pid, name)) &&
 		    process_of_thread(root, pid))
 			vec_push(found, pid);
 	}

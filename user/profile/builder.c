@@ -34,6 +34,8 @@ uint32_t builder_function(struct builder *builder, struct function function)
 
 	if (!row->name)
 		*row = function;
+	else if (!row->origin.size_bytes && row->origin.build_id == function.origin.build_id)
+		row->origin = function.origin;
 	return (uint32_t)(row - builder->profile->functions.items);
 }
 
@@ -44,7 +46,9 @@ static uint32_t add_label(struct builder *builder, enum function_kind kind, cons
 
 	return builder_function(builder, (struct function){ .source = none,
 							    .name = name,
+							    .title = name,
 							    .symbol = name,
+							    .origin = { none, none },
 							    .module = none,
 							    .file = none,
 							    .kind = kind });
@@ -131,8 +135,8 @@ static uint32_t place_tally(struct builder *builder, struct placing *placing,
 	return node;
 }
 
-void builder_add(struct builder *builder, const struct catalog *catalog,
-		 const struct tally *tallies, size_t count)
+void builder_add(struct builder *builder, const struct catalog *catalog, struct tally *tallies,
+		 size_t count)
 {
 	CLEANUP(translation_cleanup)
 	struct translation *translation = translation_new(builder, catalog);
@@ -140,9 +144,8 @@ void builder_add(struct builder *builder, const struct catalog *catalog,
 				   alloc_zeroed(catalog->stacks.count, sizeof(*placing.stacks)) };
 
 	for (size_t i = 0; i < count; i++) {
-		uint32_t leaf = place_tally(builder, &placing, &tallies[i]);
-
-		builder->profile->nodes.items[leaf].self += tallies[i].weight;
+		tallies[i].node = place_tally(builder, &placing, &tallies[i]);
+		builder->profile->nodes.items[tallies[i].node].self += tallies[i].weight;
 	}
 	free(placing.stacks);
 }
@@ -191,4 +194,6 @@ void builder_release(struct builder *builder)
 	profile_free(builder->profile);
 	intern_free(&builder->function_keys);
 	map_free(&builder->children);
+	intern_free(&builder->counted_keys);
+	vec_free(&builder->counted);
 }

@@ -4,11 +4,19 @@
 #include "profile/catalog.h"
 #include "profile/profile.h"
 
+/* What the recordings say of the count of a module's symbol. */
+struct counted {
+	enum count_kind kind;
+	size_t sources, last_source;
+};
+
 struct builder {
 	struct profile *profile;
 	const struct profile_options *options;
 	struct intern function_keys; /* in step with profile->functions */
 	struct map children;         /* a node and a function to the child node */
+	struct intern counted_keys;
+	VEC(struct counted) counted; /* in step with counted_keys */
 };
 
 /* The weight that one recording gives to one of its stacks. */
@@ -19,6 +27,7 @@ struct tally {
 	uint32_t stack;              /* 0 if none was taken */
 	bool is_truncated;
 	uint64_t weight;
+	uint32_t node; /* where builder_add has put it */
 };
 
 void builder_init(struct builder *builder, const struct profile_options *options);
@@ -30,8 +39,8 @@ const char *builder_text(struct builder *builder, const char *text);
  * be. */
 uint32_t builder_function(struct builder *builder, struct function function);
 
-void builder_add(struct builder *builder, const struct catalog *catalog,
-		 const struct tally *tallies, size_t count);
+void builder_add(struct builder *builder, const struct catalog *catalog, struct tally *tallies,
+		 size_t count);
 
 /* Adds up the totals, and hands the profile over. */
 struct profile *builder_finish(struct builder *builder);

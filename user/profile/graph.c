@@ -8,7 +8,9 @@
  */
 static const struct function no_caller = {
 	.name = "[no caller]",
+	.title = "[no caller]",
 	.symbol = "[no caller]",
+	.origin = { "", "" },
 	.module = "",
 	.file = "",
 	.source = "",
@@ -63,6 +65,23 @@ static void add_arcs(struct construction *work)
 			work->node_arcs[i] = find_arc(work, stand_in, nodes[i].function);
 			vertices[stand_in].cost.children += nodes[i].total;
 		}
+	}
+}
+
+/* A call that was counted has an arc even if no sample met it. */
+static void add_counted_arcs(struct construction *work)
+{
+	const struct profile *profile = work->profile;
+
+	vec_each (call, &profile->calls) {
+		if (profile->functions.items[call->callee].counting != CALLS_EXACT)
+			continue;
+
+		uint32_t caller = call->caller == NO_CALLER ? (uint32_t)profile->functions.count
+							    : call->caller;
+		uint32_t number = find_arc(work, caller, call->callee);
+
+		work->graph->arcs.items[number - 1].calls += call->count;
 	}
 }
 
@@ -139,6 +158,33 @@ static void total_cycles(struct graph *graph)
 	}
 }
 
+static void total_calls(struct graph *graph)
+{
+	struct vertex *vertices = graph->vertices.items;
+
+	vec_each (vertex, &graph->vertices) {
+		vertex->is_counted = !vertex->function || vertex->function->counting == CALLS_EXACT;
+		vertex->depth = vertex->depth ?: 1;
+	}
+	vec_each (vertex, &graph->vertices)
+		if (vertex->cycle)
+			vertices[vertex->cycle].is_counted &= vertex->is_counted;
+	vec_each (arc, &graph->arcs) {
+		struct vertex *whole = &vertices[vertices[arc->callee].cycle ?: arc->callee];
+
+		if (!arc->is_internal)
+			whole->entering_calls += arc->calls;
+		else if (arc->caller != arc->callee)
+			whole->inner_calls += arc->calls;
+	}
+	vec_each (vertex, &graph->vertices) {
+		if (!vertex->cycle)
+			continue;
+		vertex->is_counted = vertices[vertex->cycle].is_counted;
+		vertex->entering_calls = vertices[vertex->cycle].entering_calls;
+	}
+}
+
 struct graph *graph_new(const struct profile *profile)
 {
 	struct graph *graph = alloc_zeroed(1, sizeof(*graph));
@@ -152,10 +198,12 @@ struct graph *graph_new(const struct profile *profile)
 			 { .function = function, .cost.on_stack = function->total });
 	vec_push(&graph->vertices, { .function = &no_caller, .depth = 1 });
 	add_arcs(&work);
+	add_counted_arcs(&work);
 	graph_mark_cycles(graph);
 	weigh_arcs(&work);
 	share_time(&work);
 	total_cycles(graph);
+	total_calls(graph);
 	map_free(&work.arcs);
 	free(work.node_arcs);
 	return graph;

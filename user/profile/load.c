@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "profile/counts.h"
 #include "profile/ledger.h"
 #include "profile/selection.h"
 #include "profile/weights.h"
@@ -79,6 +80,7 @@ static int load_file(struct ledger *ledger, const char *path, struct selection_c
 
 	CLEANUP(catalog_cleanup) struct catalog *catalog = catalog_new();
 	CLEANUP(weights_cleanup) struct weights *weights = weights_new(builder, catalog);
+	CLEANUP(counts_release) struct counts counts = {};
 	struct overview overview = { .source = { .path = builder_text(builder, path),
 						 .node = "[unknown]",
 						 .target = "[unknown]" } };
@@ -87,6 +89,7 @@ static int load_file(struct ledger *ledger, const char *path, struct selection_c
 		catalog_add(catalog, &record);
 		survey(&overview, builder, &record);
 		weights_add(weights, &record);
+		counts_add(&counts, builder, &record);
 		ledger_add(ledger, catalog, &record);
 	}
 	add_overview(builder, &overview);
@@ -98,6 +101,7 @@ static int load_file(struct ledger *ledger, const char *path, struct selection_c
 	if (builder->options->complete)
 		builder->options->complete(builder->options->context, catalog);
 	weights_finish(weights);
+	counts_translate(&counts, builder, catalog);
 	selection_note(check, builder->options, catalog, overview.end_ns);
 
 	AUTO_FREE char *warning = reader_warning(reader);
@@ -133,6 +137,7 @@ struct profile *profile_load(const char *const *paths, size_t count,
 			return NULL;
 	if (selection_verify(&check, options, err))
 		return NULL;
+	counts_conclude(&builder);
 
 	struct profile *profile = builder_finish(&builder);
 

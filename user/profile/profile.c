@@ -6,6 +6,8 @@ void profile_free(struct profile *profile)
 		return;
 	vec_free(&profile->functions);
 	vec_free(&profile->nodes);
+	vec_free(&profile->calls);
+	vec_free(&profile->moments);
 	vec_each (source, &profile->sources)
 		vitals_release(&source->vitals);
 	vec_free(&profile->sources);
@@ -33,7 +35,7 @@ static int compare_self(const void *left, const void *right)
 	const struct function *a = *(const struct function *const *)left;
 	const struct function *b = *(const struct function *const *)right;
 
-	return COMPARE(b->self, a->self) ?: COMPARE(b->total, a->total) ?: strcmp(a->name, b->name) ?: COMPARE(a, b);
+	return COMPARE(b->self, a->self) ?: COMPARE(b->calls, a->calls) ?: COMPARE(b->total, a->total) ?: strcmp(a->name, b->name) ?: COMPARE(a, b);
 }
 
 const struct function **profile_by_self(const struct profile *profile, size_t *count)
@@ -41,7 +43,7 @@ const struct function **profile_by_self(const struct profile *profile, size_t *c
 	VEC(const struct function *) order = {};
 
 	vec_each (function, &profile->functions)
-		if (function->total && function->kind != FUNCTION_PROCESS)
+		if ((function->total || function->calls) && function->kind != FUNCTION_PROCESS)
 			vec_push(&order, function);
 	vec_sort(&order, compare_self);
 	*count = order.count;

@@ -17,9 +17,24 @@ enum function_kind {
 	FUNCTION_PROCESS, /* the root of a process's stacks */
 };
 
+enum counting {
+	CALLS_UNCOUNTED,
+	CALLS_EXACT,
+	CALLS_AT_LEAST,
+	CALLS_TOO_HOT, /* also a lower bound */
+};
+
+/* Where a function's code is. The texts are "" and the size 0 where that is unknown. */
+struct origin {
+	const char *path, *build_id;
+	uint64_t start, size_bytes; /* its link-time address; only if its plain symbol is there */
+	bool is_program;
+};
+
 /* All texts in a profile are printable, and belong to it. */
 struct function {
 	const char *name;
+	const char *title;  /* the name without the line that --line adds */
 	const char *symbol; /* the name before demangling */
 	const char *module; /* the file's name without its folder; "" for a marker */
 	const char *file;   /* tells it from others of its name, or is "" */
@@ -29,6 +44,27 @@ struct function {
 	bool is_system; /* not the user's own code */
 	uint64_t self;
 	uint64_t total; /* with all that it calls; a stack that recurses counts once */
+	struct origin origin;
+	enum counting counting;
+	uint64_t calls, self_calls; /* the first includes the second */
+};
+
+#define NO_CALLER UINT32_MAX
+
+/* A pair of functions may have several. */
+struct call_count {
+	uint32_t caller, callee;
+	uint64_t count;
+};
+
+/* One sample, wait, request or growth. */
+struct moment {
+	uint64_t end_ns, duration_ns; /* a sample has no duration */
+	uint64_t weight;              /* its part of its node's `self` */
+	uint32_t node;
+	uint32_t tgid, tid;
+	enum state state;
+	const char *thread;
 };
 
 /* Node 0 is the root, and its children are processes. A parent comes before its children. */
@@ -52,9 +88,12 @@ struct profile {
 	VEC(struct function) functions;
 	VEC(struct node) nodes;
 	VEC(struct source) sources;
-	struct text_list notes;  /* what the recorder warned of */
-	struct text_list damage; /* what could not be read */
-	bool is_filtered;        /* by thread or by time */
+	VEC(struct call_count) calls;
+	VEC(struct moment) moments; /* only if they were asked for */
+	bool has_counts;            /* the recordings do, though the options may leave them out */
+	struct text_list notes;     /* what the recorder warned of */
+	struct text_list damage;    /* what could not be read */
+	bool is_filtered;           /* by thread or by time */
 	uint64_t duration_ns;
 	uint64_t samples_kept, samples_lost, samples_truncated;
 	uint64_t sample_weight; /* of a CPU sample at the highest rate; in other views, a handy unit
@@ -76,6 +115,7 @@ struct profile_options {
 	bool no_demangle;
 	bool no_inline;
 	bool by_line; /* each source line of a function counts as one of its own */
+	bool keeps_moments;
 	/* If set, may add names to each recording's definitions before they are used. */
 	void (*complete)(void *context, struct catalog *catalog);
 	void *context;
@@ -122,5 +162,6 @@ struct tree_walk {
 /* Begin with a zeroed walk. Returns false at the end. */
 bool profile_walk(const struct profile *profile, struct tree_walk *walk);
 
-/* The functions that are on some stack, by falling self and then total. The caller frees it. */
+/* The functions that are on some stack or were called, by falling self and then total. The caller
+ * frees it. */
 const struct function **profile_by_self(const struct profile *profile, size_t *count);

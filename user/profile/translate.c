@@ -85,6 +85,15 @@ static const char *file_of(struct translation *translation, const struct catalog
 	return is_inlined || (is_piece && !*home->file) ? home->file : function->file;
 }
 
+static struct origin origin_of(struct builder *builder, const struct catalog_function *function,
+			       const struct catalog_module *module, bool is_whole)
+{
+	return (struct origin){ builder_text(builder, module->path),
+				builder_text(builder, module->build_id), function->start,
+				is_whole && *function->name ? function->size_bytes : 0,
+				module->kind == MODULE_PROGRAM };
+}
+
 static uint32_t describe(struct translation *translation, struct catalog_function recorded,
 			 const struct catalog_place *place, bool is_inlined)
 {
@@ -105,6 +114,9 @@ static uint32_t describe(struct translation *translation, struct catalog_functio
 			: NULL;
 	struct function function = {
 		.name = builder_text(builder, lined ?: plain),
+		.title = builder_text(builder, plain),
+		.origin = origin_of(builder, &recorded, module,
+				    !is_inlined && text_equal(full_name, recorded.name)),
 		.symbol = builder_text(builder, symbol),
 		.module = builder_text(builder, path_name(module->path)),
 		.file = builder_text(

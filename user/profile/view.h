@@ -9,6 +9,7 @@ enum view_id {
 	VIEW_WAIT,
 	VIEW_IO,
 	VIEW_MEMORY,
+	VIEW_COUNT,
 };
 
 struct view {

@@ -26,6 +26,11 @@ struct weights {
 	VEC(struct group) groups;
 	VEC(struct entry) entries;
 	const char *state_labels[STATE_COUNT];
+	size_t first_moment;
+
+	/* What is being added. */
+	const struct record *record;
+	const struct catalog_thread *thread;
 };
 
 static const char *label(struct weights *weights, const char *first, const char *second)
@@ -41,7 +46,8 @@ struct weights *weights_new(struct builder *builder, struct catalog *catalog)
 
 	*weights = (struct weights){ .builder = builder,
 				     .options = builder->options,
-				     .catalog = catalog };
+				     .catalog = catalog,
+				     .first_moment = builder->profile->moments.count };
 	for (size_t state = 0; state < STATE_COUNT; state++)
 		weights->state_labels[state] = label(weights, state_names[state], "");
 	return weights;
@@ -85,6 +91,28 @@ static struct group *cause_group(struct weights *weights, const struct record_ca
 	return find_group(weights, labels);
 }
 
+/* Until the stacks are placed, a moment's node is the index of its entry. */
+static void keep_moment(struct weights *weights, const struct entry *entry, uint64_t weight)
+{
+	const struct record *record = weights->record;
+	const struct catalog_thread *thread = weights->thread;
+	const struct profile_options *options = weights->options;
+	uint64_t duration_ns = record->type == RECORD_WAIT ? record->wait.duration_ns
+			       : record->type == RECORD_IO ? record->io.duration_ns
+							   : 0;
+	uint64_t state = record->type == RECORD_WAIT     ? record->wait.state
+			 : record->type == RECORD_SAMPLE ? record->sample.state
+							 : STATE_OTHER;
+
+	vec_push(&weights->builder->profile->moments,
+		 { options->to_ns ? MIN(record->time_ns, options->to_ns) : record->time_ns,
+		   selected_ns(options, record->time_ns - MIN(duration_ns, record->time_ns),
+			       record->time_ns),
+		   weight, (uint32_t)(entry - weights->entries.items), (uint32_t)thread->tgid,
+		   (uint32_t)thread->tid, (enum state)MIN(state, STATE_OTHER),
+		   builder_text(weights->builder, thread->name) });
+}
+
 static void add_stack(struct weights *weights, struct group *group, uint64_t stack_id,
 		      uint64_t recorded_cut, uint64_t certain, uint64_t estimated)
 {
@@ -103,6 +131,8 @@ static void add_stack(struct weights *weights, struct group *group, uint64_t sta
 
 	*entry = (struct entry){ group_index, stack, cut, entry->certain + certain,
 				 entry->estimated + estimated };
+	if (weights->options->keeps_moments)
+		keep_moment(weights, entry, certain + estimated);
 	group->certain += certain;
 	group->estimated += estimated;
 	profile->samples_kept++;
@@ -166,9 +196,10 @@ static void add_growth(struct weights *weights, const struct catalog_thread *thr
 }
 
 /* The record's thread, if the options select it. */
-static const struct catalog_thread *selected(const struct weights *weights, uint64_t id)
+static const struct catalog_thread *selected(struct weights *weights, uint64_t id)
 {
-	const struct catalog_thread *thread = catalog_thread(weights->catalog, id);
+	const struct catalog_thread *thread = weights->thread =
+		catalog_thread(weights->catalog, id);
 
 	return selects_thread(weights->options, thread) ? thread : NULL;
 }
@@ -180,6 +211,7 @@ void weights_add(struct weights *weights, const struct record *record)
 	     has_waits = has_state(weights, STATE_OTHER);
 	const struct catalog_thread *thread;
 
+	weights->record = record;
 	if (record->type == RECORD_SAMPLE && is_now &&
 	    (thread = selected(weights, record->sample.thread)))
 		add_sample(weights, thread, &record->sample);
@@ -225,9 +257,35 @@ static uint64_t fitted(const struct entry *entry, const struct group *group)
 								 (double)group->estimated);
 }
 
+/* `placed` gives each entry's tally, plus one. */
+static void place_moments(const struct weights *weights, const struct tally *tallies,
+			  const uint32_t *placed)
+{
+	typeof(weights->builder->profile->moments) *moments = &weights->builder->profile->moments;
+	size_t kept = weights->first_moment;
+
+	for (size_t i = kept; tallies && i < moments->count; i++) {
+		struct moment moment = moments->items[i];
+		const struct entry *entry = &weights->entries.items[moment.node];
+
+		if (!placed[moment.node])
+			continue;
+
+		const struct tally *tally = &tallies[placed[moment.node] - 1];
+
+		moment.node = tally->node;
+		moment.weight = scaled(moment.weight,
+				       (double)tally->weight /
+					       (double)MAX(entry->certain + entry->estimated, 1));
+		moments->items[kept++] = moment;
+	}
+	moments->count = kept;
+}
+
 void weights_finish(struct weights *weights)
 {
 	bool fits = has_exact_totals(weights->options);
+	AUTO_FREE uint32_t *placed = alloc_zeroed(weights->entries.count, sizeof(*placed));
 	VEC(struct tally) tallies = {};
 
 	vec_each (entry, &weights->entries) {
@@ -237,8 +295,10 @@ void weights_finish(struct weights *weights)
 		tally.stack = entry->stack;
 		tally.is_truncated = entry->is_truncated;
 		tally.weight = fits ? fitted(entry, group) : entry->certain + entry->estimated;
-		if (tally.weight)
-			vec_push(&tallies, tally);
+		if (!tally.weight)
+			continue;
+		vec_push(&tallies, tally);
+		placed[entry - weights->entries.items] = (uint32_t)tallies.count;
 	}
 	vec_each (group, &weights->groups) {
 		group->labels.weight = group->exact - group->certain;
@@ -246,6 +306,7 @@ void weights_finish(struct weights *weights)
 			vec_push(&tallies, group->labels);
 	}
 	builder_add(weights->builder, weights->catalog, tallies.items, tallies.count);
+	place_moments(weights, tallies.items, placed);
 	vec_free(&tallies);
 }
 

@@ -92,6 +92,10 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 	[RECORD_PROBE] = { CHUNK_EVENTS, {
 		FIELD(probe.version), FIELD(probe.kind), FIELD(probe.cpu), FIELD(probe.time_ps),
 		FIELD(probe.spread_permille), FIELD(probe.detail) } },
+	[RECORD_COUNTED] = { CHUNK_DEFINITIONS, {
+		FIELD(counted.path), FIELD(counted.symbol), FIELD(counted.kind) } },
+	[RECORD_CALLS] = { CHUNK_EVENTS, {
+		FIELD(calls.callee), FIELD(calls.caller), FIELD(calls.count) } },
 };
 /* clang-format on */
 

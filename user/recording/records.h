@@ -35,6 +35,8 @@ enum record_type {
 	RECORD_FACT = 23,
 	RECORD_WORK = 24,
 	RECORD_PROBE = 25,
+	RECORD_COUNTED = 26,
+	RECORD_CALLS = 27,
 	RECORD_TYPE_LIMIT,
 };
 
@@ -105,6 +107,13 @@ enum io_stage {
 	STAGE_AT_DEVICE,
 	STAGE_INHERITED, /* it was in flight before the recording, and nothing more is known */
 	STAGE_COUNT,
+};
+
+/* From best to worst. */
+enum count_kind {
+	COUNT_EXACT,
+	COUNT_PARTIAL, /* some calls may have gone unseen */
+	COUNT_TOO_HOT, /* counting was stopped */
 };
 
 enum probe_kind {
@@ -332,6 +341,19 @@ struct record_probe {
 	const char *detail; /* why it was not measured, or the folder of a disk's probe */
 };
 
+/* Says that a function's calls are counted. A later one can only make the kind worse. */
+struct record_counted {
+	const char *path;   /* of its module */
+	const char *symbol; /* without the suffix of a clone */
+	uint64_t kind;
+};
+
+/* Since the last such record for these two frames. */
+struct record_calls {
+	uint64_t callee, caller;
+	uint64_t count;
+};
+
 /* A record borrows its texts and lists. When it is written, a NULL text stands for "". */
 struct record {
 	enum record_type type;
@@ -362,6 +384,8 @@ struct record {
 		struct record_fact fact;
 		struct record_work work;
 		struct record_probe probe;
+		struct record_counted counted;
+		struct record_calls calls;
 	};
 };
 

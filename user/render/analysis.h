@@ -15,11 +15,12 @@ struct diagnosis_format {
 struct comparison_format {
 	const char *name;
 	comparison_function *render;
+	bool needs_stacks;
 };
 
 /* Each ends with a row that has no name. The first is the default. */
 extern const struct diagnosis_format diagnosis_formats[];
 extern const struct comparison_format comparison_formats[];
 
-diagnosis_function diagnosis_text, diagnosis_json;
-comparison_function comparison_text, comparison_json;
+diagnosis_function diagnosis_text, diagnosis_json, diagnosis_html;
+comparison_function comparison_text, comparison_json, comparison_svg, comparison_html;

@@ -1,6 +1,5 @@
 /* docs/diagnosis.md lists the keys. */
-#include "render/analysis.h"
-#include "render/json_values.h"
+#include "render/documents.h"
 
 static json_t *side_json(const struct comparison *comparison, enum side side)
 {
@@ -40,8 +39,9 @@ static json_t *machine_json(const struct comparison *comparison)
 			json_array_append_new(
 				list,
 				json_pack(
-					"{ss ss so so}", "name", metric_meanings[metric].key,
-					"unit", metric_meanings[metric].unit, "before",
+					"{ss ss ss so so}", "name", metric_meanings[metric].key,
+					"label", metric_meanings[metric].label, "unit",
+					metric_meanings[metric].unit, "before",
 					real_or_null(
 						comparison->sides[BEFORE].measures.values[metric]),
 					"after",
@@ -50,7 +50,7 @@ static json_t *machine_json(const struct comparison *comparison)
 	return list;
 }
 
-void comparison_json(FILE *out, const struct comparison *comparison)
+json_t *comparison_document(const struct comparison *comparison)
 {
 	json_t *facts = json_array();
 
@@ -59,7 +59,7 @@ void comparison_json(FILE *out, const struct comparison *comparison)
 				      json_pack("{ss ss ss}", "name", fact->name, "before",
 						fact->value[BEFORE], "after", fact->value[AFTER]));
 
-	json_auto_t *json = json_pack(
+	return json_pack(
 		"{ss so so s{so so so} so so so so so so}", "per", comparison->unit, "before",
 		side_json(comparison, BEFORE), "after", side_json(comparison, AFTER), "cpu",
 		"ratio", real_or_null(comparison->cpu_ratio), "low",
@@ -68,6 +68,11 @@ void comparison_json(FILE *out, const struct comparison *comparison)
 		changes_json(&comparison->states), "libraries", changes_json(&comparison->modules),
 		"functions", changes_json(&comparison->functions), "machine",
 		machine_json(comparison), "facts", facts);
+}
+
+void comparison_json(FILE *out, const struct comparison *comparison)
+{
+	json_auto_t *json = comparison_document(comparison);
 
 	print_json(out, json);
 }

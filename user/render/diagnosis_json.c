@@ -1,6 +1,5 @@
 /* docs/diagnosis.md lists the keys. */
-#include "render/analysis.h"
-#include "render/json_values.h"
+#include "render/documents.h"
 
 static json_t *costs_json(const struct judged_node *node)
 {
@@ -9,10 +8,38 @@ static json_t *costs_json(const struct judged_node *node)
 	for (enum metric metric = METRIC_WORKING; metric <= METRIC_REPLIES; metric++)
 		json_object_set_new(
 			costs, metric_meanings[metric].key,
-			json_pack("{so so}", "value",
+			json_pack("{ss so so}", "label", metric_meanings[metric].label, "value",
 				  real_or_null(node->is_idle ? NAN : node->standings[metric].value),
 				  "peers", real_or_null(node->standings[metric].peers)));
 	return costs;
+}
+
+static json_t *probes_json(const struct judged_node *node)
+{
+	json_t *list = json_array();
+
+	for (enum probe_kind kind = 0; kind < PROBE_KIND_COUNT; kind++) {
+		const struct standing *probe = &node->standings[METRIC_OF_PROBE(kind)];
+
+		if (probe->is_known)
+			json_array_append_new(
+				list, json_pack("{ss ss so sb}", "name", probe_meanings[kind].key,
+						"label", probe_meanings[kind].label, "ratio",
+						real_or_null(probe->value / probe->peers), "noisy",
+						node_probe_is_noisy(node, kind)));
+	}
+	return list;
+}
+
+static json_t *causes_json(const struct judged_node *node)
+{
+	json_t *list = json_array();
+
+	vec_each (cause, &node->causes)
+		json_array_append_new(
+			list, json_pack("{ss ss ss}", "verdict", verdict_name(cause->verdict),
+					"summary", cause->summary, "next_step", cause->next_step));
+	return list;
 }
 
 static void add_findings(json_t *json, const struct judged_node *node)
@@ -56,20 +83,29 @@ static json_t *node_json(const struct diagnosis *diagnosis, const struct judged_
 		node->peer.summary->duration_s, "peers", count_json(node->peer_count), "work_rate",
 		real_or_null(node->standings[METRIC_LOAD].value), "costs", costs_json(node));
 
+	json_object_update_new(json,
+			       json_pack("{so so so}", "load_ratio",
+					 real_or_null(node->standings[METRIC_LOAD].ratio), "probes",
+					 probes_json(node), "findings", causes_json(node)));
 	add_findings(json, node);
 	return json;
 }
 
-void diagnosis_json(FILE *out, const struct diagnosis *diagnosis)
+json_t *diagnosis_document(const struct diagnosis *diagnosis)
 {
 	json_t *nodes = json_array();
 
 	vec_each (node, &diagnosis->nodes)
 		json_array_append_new(nodes, node_json(diagnosis, node));
 
-	json_auto_t *json = json_pack("{ss so so so}", "per", diagnosis->unit, "notes",
-				      texts_json(&diagnosis->notes), "skipped",
-				      texts_json(&diagnosis->skipped), "nodes", nodes);
+	return json_pack("{ss so so so}", "per", diagnosis->unit, "notes",
+			 texts_json(&diagnosis->notes), "skipped", texts_json(&diagnosis->skipped),
+			 "nodes", nodes);
+}
+
+void diagnosis_json(FILE *out, const struct diagnosis *diagnosis)
+{
+	json_auto_t *json = diagnosis_document(diagnosis);
 
 	print_json(out, json);
 }

@@ -154,11 +154,7 @@ static void print_probes(FILE *out, const struct judged_node *node)
 			text = alloc_printf("%s%s%s %s%s", before, *before ? ", " : "",
 					    probe_meanings[kind].label,
 					    ratio_text(probe->value / probe->peers).text,
-					    node->peer.measures.errors[METRIC_OF_PROBE(kind)] >
-							    probe_meanings[kind].max_spread *
-								    probe->value
-						    ? " (noisy)"
-						    : "");
+					    node_probe_is_noisy(node, kind) ? " (noisy)" : "");
 	}
 	if (*text)
 		print_item(out, "Fixed probes", "%s", text);

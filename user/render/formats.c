@@ -5,9 +5,17 @@
 #include "render/timeline.h"
 
 const struct format profile_formats[] = {
-	{ "gprof", render_gprof, .shows_remarks = true },
-	{ "folded", render_folded, .is_stacks = true },
-	{ "json", render_json, .shows_remarks = true },
+	{ "gprof", render_gprof, .traits = FORMAT_SHOWS_REMARKS },
+	{ "folded", render_folded, .traits = FORMAT_OF_STACKS },
+	{ "json", render_json, .traits = FORMAT_SHOWS_REMARKS },
+	{ "csv", .render = render_csv },
+	{ "svg", .render = render_svg },
+	{ "html", render_html,
+	  .traits = FORMAT_SHOWS_REMARKS | FORMAT_OF_TIME | FORMAT_OF_ALL_VIEWS },
+	{ "pprof", render_pprof, .traits = FORMAT_IS_BINARY | FORMAT_OF_LINES },
+	{ "gmon", render_gmon, FORMAT_IS_BINARY | FORMAT_OF_SYMBOLS, render_gmon_symbols,
+	  GMON_SYMBOLS_SUFFIX, advise_on_gmon },
+	{ "trace", render_trace, .traits = FORMAT_OF_TIME | FORMAT_OF_STATES },
 	{},
 };
 
@@ -22,12 +30,15 @@ const struct timeline_format timeline_formats[] = {
 const struct diagnosis_format diagnosis_formats[] = {
 	{ "text", diagnosis_text },
 	{ "json", diagnosis_json },
+	{ "html", diagnosis_html },
 	{},
 };
 
 const struct comparison_format comparison_formats[] = {
-	{ "text", comparison_text },
-	{ "json", comparison_json },
+	{ "text", comparison_text, false },
+	{ "json", comparison_json, false },
+	{ "svg", comparison_svg, true },
+	{ "html", comparison_html, true },
 	{},
 };
 

@@ -68,7 +68,7 @@ static char **make_labels(const struct graph *graph)
 
 	vec_each (vertex, &graph->vertices)
 		if (vertex->function && vertex->function->kind == FUNCTION_USER &&
-		    vertex->function->total)
+		    (vertex->function->total || vertex->function->calls))
 			map_set(&uses, (uintptr_t)vertex->function->name,
 				map_get(&uses, (uintptr_t)vertex->function->name) + 1);
 	for (size_t i = 0; i < graph->vertices.count; i++) {
@@ -94,7 +94,7 @@ void render_gprof(FILE *out, const struct profile *profile, const struct render_
 	if (!options->flat.hidden)
 		gprof_print_flat(&gprof);
 	/* With no entries there is no graph that a reader of the format would accept. */
-	if (!options->graph.hidden && profile_total(profile)) {
+	if (!options->graph.hidden && (profile_total(profile) || gprof.graph->arcs.count)) {
 		if (!options->flat.hidden)
 			fputs("\f\n", out);
 		gprof_print_graph(&gprof);

@@ -16,6 +16,8 @@ static const char explanation[] =
 	"          time on the stacks that hold that call.\n"
 	"children  Likewise, the time in all that it calls.\n"
 	"called    Samples with that call on the stack / all with the callee on it.\n"
+	"          For a function whose calls were counted: calls from that caller / all\n"
+	"          its calls, and on its own line, calls from others + from itself.\n"
 	"\n"
 	"Functions that call one another in a ring form a cycle. It has an entry as a\n"
 	"whole; calls within it carry no time, and a member's children leave out the other\n"
@@ -88,7 +90,8 @@ static void number_entries(struct listing *listing)
 	for (uint32_t i = 0; i < listing->gprof->graph->vertices.count; i++) {
 		const struct vertex *vertex = &listing->vertices[i];
 
-		if (cost_total(vertex->cost) || vertex->cycle)
+		if (cost_total(vertex->cost) || vertex->cycle || vertex->callers.count ||
+		    vertex->callees.count)
 			vec_push(&used, i);
 	}
 	listing->order = (struct index_list){ sorted(listing, &used, compare_vertices), used.count,
@@ -158,18 +161,35 @@ static void print_times(const struct gprof *gprof, struct cost cost)
 static void print_arc(const struct listing *listing, const struct arc *arc, uint32_t other)
 {
 	const struct gprof *gprof = listing->gprof;
+	const struct vertex *callee = &listing->vertices[arc->callee];
+	uint64_t count = arc_count(gprof->graph, gprof->profile, arc);
 
 	if (arc->is_internal) {
-		fprintf(gprof->out, "%28s %7" PRIu64 "%13s", "",
-			profile_count(gprof->profile, arc->cost.on_stack), "");
+		fprintf(gprof->out, "%28s %7" PRIu64 "%13s", "", count, "");
 	} else {
 		fprintf(gprof->out, "%12s", "");
 		print_times(gprof, arc->cost);
-		fprintf(gprof->out, " %7" PRIu64 "/%-7" PRIu64 "%5s",
-			profile_count(gprof->profile, arc->cost.on_stack),
-			profile_count(gprof->profile, listing->vertices[arc->callee].entering), "");
+		fprintf(gprof->out, " %7" PRIu64 "/%-7" PRIu64 "%5s", count,
+			callee->is_counted ? callee->entering_calls
+					   : profile_count(gprof->profile, callee->entering),
+			"");
 	}
 	print_name(listing, other);
+}
+
+/* Calls from outside, then those from itself or from within the cycle. */
+static void print_called(FILE *out, const struct vertex *vertex)
+{
+	const struct function *function = vertex->function;
+	uint64_t inner = function ? function->self_calls : vertex->inner_calls;
+	uint64_t outer = function ? function->calls - inner : vertex->entering_calls;
+
+	if (function ? function->counting != CALLS_EXACT : !vertex->is_counted)
+		fprintf(out, "%17s", "");
+	else if (inner)
+		fprintf(out, " %7" PRIu64 "+%-7" PRIu64 " ", outer, inner);
+	else
+		fprintf(out, " %7" PRIu64 "%9s", outer, "");
 }
 
 static void print_primary(const struct listing *listing, uint32_t index)
@@ -181,7 +201,7 @@ static void print_primary(const struct listing *listing, uint32_t index)
 	snprintf(number, sizeof(number), "[%u]", listing->entries[index].number);
 	fprintf(gprof->out, "%-6s %5.1f", number, gprof_percent(gprof, cost_total(cost)));
 	print_times(gprof, cost);
-	fprintf(gprof->out, "%17s", "");
+	print_called(gprof->out, &listing->vertices[index]);
 	print_name(listing, index);
 }
 
@@ -207,12 +227,15 @@ static void print_cycle(const struct listing *listing, uint32_t index)
 
 	print_primary(listing, index);
 	for (size_t i = 0; i < unsorted->count; i++) {
-		struct cost cost = listing->vertices[members[i]].cost;
+		const struct vertex *member = &listing->vertices[members[i]];
+		struct cost cost = member->cost;
 
 		fprintf(listing->gprof->out, "%12s", "");
 		print_times(listing->gprof, cost);
 		fprintf(listing->gprof->out, " %7" PRIu64 "%13s",
-			profile_count(listing->gprof->profile, cost.on_stack), "");
+			member->is_counted ? member->function->calls - member->function->self_calls
+					   : profile_count(listing->gprof->profile, cost.on_stack),
+			"");
 		print_name(listing, members[i]);
 	}
 }
@@ -234,7 +257,8 @@ static void print_index(const struct listing *listing)
 
 	for (size_t i = 0; i < listing->order.count; i++)
 		if (listing->vertices[by_name[i]].cost.self ||
-		    !listing->vertices[by_name[i]].function)
+		    !listing->vertices[by_name[i]].function ||
+		    listing->vertices[by_name[i]].function->calls)
 			by_name[count++] = by_name[i];
 
 	size_t rows = (count + INDEX_COLUMNS - 1) / INDEX_COLUMNS;

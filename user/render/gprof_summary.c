@@ -34,6 +34,8 @@ void gprof_print_summary(const struct gprof *gprof)
 	vec_each (remark, &remarks)
 		fprintf(out, "%s\n", *remark);
 	print_accounts(out, profile);
-	fputs("\nLegend: calls is blank because sampling does not count calls; the figures on arcs are samples.\n\n",
-	      out);
+	fprintf(out, "\nLegend: %s.\n\n",
+		profile->calls.count
+			? "the figures on arcs are calls where the callee has a count, and otherwise samples"
+			: "calls is blank because sampling does not count calls (record --calls does); the figures on arcs are samples");
 }

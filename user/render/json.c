@@ -1,6 +1,7 @@
 /* The profile's summary and its table of functions as JSON. docs/report.md lists the keys. */
 #include "base/clock.h"
 #include "render/accounts_json.h"
+#include "render/documents.h"
 #include "render/remarks.h"
 #include "render/render.h"
 #include "render/vitals.h"
@@ -60,6 +61,21 @@ static json_t *notes_json(const struct profile *profile)
 	return list;
 }
 
+static json_t *function_json(const struct profile *profile, const struct function *function)
+{
+	bool is_exact = function->counting == CALLS_EXACT;
+
+	return json_pack(
+		"{ss so so so so so so so so}", "name", function->name, "module",
+		text_or_null(function->module), "file",
+		text_or_null(*function->source ? function->source : function->file), "line",
+		count_or_null(function->line), "self", amount_json(profile, function->self),
+		"total", amount_json(profile, function->total), "calls",
+		is_exact ? count_json(function->calls) : json_null(), "self_calls",
+		is_exact ? count_json(function->self_calls) : json_null(), "calls_at_least",
+		function->counting > CALLS_EXACT ? count_json(function->calls) : json_null());
+}
+
 static json_t *functions_json(const struct profile *profile)
 {
 	size_t count;
@@ -67,23 +83,14 @@ static json_t *functions_json(const struct profile *profile)
 	json_t *list = json_array();
 
 	for (size_t i = 0; i < count; i++)
-		json_array_append_new(list,
-				      json_pack("{ss so so so so so sn sn}", "name", order[i]->name,
-						"module", text_or_null(order[i]->module), "file",
-						text_or_null(*order[i]->source ? order[i]->source
-									       : order[i]->file),
-						"line", count_or_null(order[i]->line), "self",
-						amount_json(profile, order[i]->self), "total",
-						amount_json(profile, order[i]->total), "calls",
-						"calls_at_least"));
+		json_array_append_new(list, function_json(profile, order[i]));
 	return list;
 }
 
-void render_json(FILE *out, const struct profile *profile, const struct render_options *options)
+json_t *profile_summary_json(const struct profile *profile)
 {
-	json_auto_t *report = json_object();
+	json_t *report = json_object();
 
-	(void)options;
 	json_object_set_new(report, "view", json_string(views[profile->view].name));
 	json_object_set_new(report, "unit",
 			    json_string(views[profile->view].is_bytes ? "bytes" : "seconds"));
@@ -93,6 +100,14 @@ void render_json(FILE *out, const struct profile *profile, const struct render_o
 	add_accounts_json(report, profile);
 	json_object_set_new(report, "recordings", recordings_json(profile));
 	json_object_set_new(report, "notes", notes_json(profile));
+	return report;
+}
+
+void render_json(FILE *out, const struct profile *profile, const struct render_options *options)
+{
+	json_auto_t *report = profile_summary_json(profile);
+
+	(void)options;
 	json_object_set_new(report, "functions", functions_json(profile));
 	print_json(out, report);
 }

@@ -7,6 +7,7 @@
 
 /* With fewer, a share of one half is uncertain by more than ten points. */
 #define ENOUGH_SAMPLES 100
+#define MAX_BOUNDS     10
 
 void remark_on_losses(struct remarks *remarks, const struct record_progress *losses,
 		      const uint64_t cuts[CUT_COUNT])
@@ -81,6 +82,34 @@ static void remark_on_shortfall(struct remarks *remarks, const struct profile *p
 				100 * sampled / exact));
 }
 
+static void remark_on_calls(struct remarks *remarks, const struct profile *profile)
+{
+	size_t bounds = 0;
+	bool is_any_counted = false;
+
+	vec_each (function, &profile->functions) {
+		is_any_counted |= function->counting != CALLS_UNCOUNTED;
+		if (function->counting < CALLS_AT_LEAST || ++bounds > MAX_BOUNDS)
+			continue;
+		vec_push(remarks,
+			 alloc_printf("%s: %s, at least %" PRIu64 " call%s.",
+				      function->counting == CALLS_TOO_HOT ? "Too hot to count"
+									  : "Counted only in part",
+				      function->name, function->calls, plural(function->calls)));
+	}
+	if (bounds > MAX_BOUNDS)
+		vec_push(
+			remarks,
+			alloc_printf(
+				"%zu more functions have only a lower bound, which --format json gives.",
+				bounds - MAX_BOUNDS));
+	if (profile->has_counts && !is_any_counted && profile->is_filtered)
+		vec_push(
+			remarks,
+			alloc_text(
+				"Calls are counted for the whole recording, so a part of it has no counts."));
+}
+
 void remark_on_profile(struct remarks *remarks, const struct profile *profile)
 {
 	struct record_progress losses = {
@@ -97,6 +126,7 @@ void remark_on_profile(struct remarks *remarks, const struct profile *profile)
 		vec_push(remarks,
 			 alloc_printf("No %s was recorded.", views[profile->view].subject));
 	}
+	remark_on_calls(remarks, profile);
 	remark_on_losses(remarks, &losses, profile->cuts);
 	vec_each (note, &profile->notes)
 		vec_push(remarks, alloc_printf("While recording: %s.", *note));

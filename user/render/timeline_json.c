@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "render/json_values.h"
+#include "render/documents.h"
 #include "render/timeline.h"
 
 static json_t *series_json(const struct timeline *timeline, const struct series *series)
@@ -13,7 +13,7 @@ static json_t *series_json(const struct timeline *timeline, const struct series 
 			 "peak", series_peak(series), "values", values);
 }
 
-void timeline_json(FILE *out, const struct timeline *timeline)
+json_t *timeline_document(const struct timeline *timeline)
 {
 	json_t *times = json_array(), *spans = json_array(), *list = json_array();
 
@@ -24,10 +24,14 @@ void timeline_json(FILE *out, const struct timeline *timeline)
 	vec_each (series, &timeline->series)
 		json_array_append_new(list, series_json(timeline, series));
 
-	json_auto_t *json =
-		json_pack("{ss ss sf so so so}", "target", timeline->target, "node", timeline->node,
-			  "duration_s", seconds(timeline_end_ns(timeline)), "time_s", times,
-			  "span_s", spans, "series", list);
+	return json_pack("{ss ss sf so so so}", "target", timeline->target, "node", timeline->node,
+			 "duration_s", seconds(timeline_end_ns(timeline)), "time_s", times,
+			 "span_s", spans, "series", list);
+}
+
+void timeline_json(FILE *out, const struct timeline *timeline)
+{
+	json_auto_t *json = timeline_document(timeline);
 
 	print_json(out, json);
 }

@@ -226,19 +226,18 @@ static uint64_t offset_of(const struct binary *binary, uint64_t address)
 	return 0;
 }
 
-void binary_each_function(const struct binary *binary,
-			  void (*visit)(void *context, const char *symbol, uint64_t offset),
-			  void *context)
+void binary_each_function(const struct binary *binary, function_visitor *visit, void *context)
 {
 	vec_each (function, &binary->go.functions)
 		if (function->frame_sizes && offset_of(binary, function->start))
-			visit(context, function->name, offset_of(binary, function->start));
+			visit(context, function->name, offset_of(binary, function->start),
+			      function->size_bytes);
 	vec_each (symbol, &binary->symtab.symbols) {
 		const struct range *range = bounds_find(&binary->bounds, symbol->start);
 
 		if (range && range->start == symbol->start && offset_of(binary, symbol->start))
 			visit(context, symtab_text(&binary->symtab, symbol->name),
-			      offset_of(binary, symbol->start));
+			      offset_of(binary, symbol->start), symbol->size_bytes);
 	}
 }
 

@@ -35,14 +35,15 @@ bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *a
 
 struct function_info binary_function_at(const struct binary *binary, uint64_t address);
 
+typedef void function_visitor(void *context, const char *symbol, uint64_t offset,
+			      uint64_t size_bytes);
+
 /*
  * Visits each function's symbol with the offset of its first byte in the file. A symbol that
  * nothing else confirms to begin a function is left out: it may label data, which a probe would
  * corrupt.
  */
-void binary_each_function(const struct binary *binary,
-			  void (*visit)(void *context, const char *symbol, uint64_t offset),
-			  void *context);
+void binary_each_function(const struct binary *binary, function_visitor *visit, void *context);
 
 /* The call-frame information for an address, or NULL. The caller frees it. */
 Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address);

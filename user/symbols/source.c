@@ -170,6 +170,31 @@ static const char *name_of(Dwarf_Die *die)
 	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)) ?: dwarf_diename(die) ?: "[inlined]";
 }
 
+struct inlined_visit {
+	void (*visit)(void *context, const char *symbol);
+	void *context;
+};
+
+static int visit_if_inlined(Dwarf_Die *function, void *context)
+{
+	const struct inlined_visit *visit = context;
+
+	if (dwarf_func_inline(function) > 0)
+		visit->visit(visit->context, name_of(function));
+	return DWARF_CB_OK;
+}
+
+void source_each_inlined(struct source *source, void (*visit)(void *context, const char *symbol),
+			 void *context)
+{
+	Dwarf_Die unit;
+
+	for (Dwarf_CU *at = NULL;
+	     !dwarf_get_units(source->dwarf, at, &at, NULL, NULL, &unit, NULL);)
+		dwarf_getfuncs(&unit, visit_if_inlined, &(struct inlined_visit){ visit, context },
+			       0);
+}
+
 static void set_call_site(struct place *caller, Dwarf_Die *unit, Dwarf_Die *call)
 {
 	Dwarf_Attribute attribute;

@@ -27,5 +27,9 @@ struct source *source_open(int fd, int shared_fd);
 size_t source_places(struct source *source, uint64_t address,
 		     struct place places[MAX_INLINE_DEPTH]);
 
+/* Visits the symbol, or failing that the name, of each function that was inlined somewhere. */
+void source_each_inlined(struct source *source, void (*visit)(void *context, const char *symbol),
+			 void *context);
+
 void source_free(struct source *source);
 DEFINE_CLEANUP(source)

@@ -1,0 +1,174 @@
+// node browse.js SCENARIO FILE...: opens each file in headless Chromium and tries it as a user would.
+// Any script error, dialogue or request for something else fails it.
+
+const assert = require("node:assert/strict");
+const { execFileSync } = require("node:child_process");
+const { readFileSync } = require("node:fs");
+const { pathToFileURL } = require("node:url");
+const { chromium } = require("../../.cache/web/node_modules/playwright-core");
+
+const FLAGS = [
+	"--disable-gpu",
+	"--disable-quic",
+	"--no-first-run",
+	"--disable-background-networking",
+	"--disable-component-update",
+	"--disable-sync",
+];
+
+const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();
+const firstRow = (page) => page.locator("#functions tbody tr").first().innerText();
+const frame = (page) => page.locator("#frame").innerText();
+
+async function keys(page, ...names) {
+	await page.locator(".flame").focus();
+	for (const name of names) await page.keyboard.press(name);
+	return frame(page);
+}
+
+async function drag(page, from, to) {
+	const { x, y, width } = await page.locator(".timeline .main").boundingBox();
+	await page.mouse.move(x + from * width, y + 5);
+	await page.mouse.down();
+	await page.mouse.move(x + to * width, y + 5);
+	await page.mouse.up();
+}
+
+async function report(page) {
+	const truth = JSON.parse(readFileSync("report.json"));
+	const share = (name) =>
+		((100 * truth.functions.find((each) => each.name === name).total) / truth.total).toFixed(1);
+	assert.match(await page.locator("#wall").innerText(), /cpu \d.*sleep \d/s);
+	assert.match(await firstRow(page), /^checksum/);
+	assert.match(await page.locator("#relatives").innerText(), /Called by\s+parse.*compress/s);
+
+	await page.keyboard.press("/");
+	await page.keyboard.type("^parse$");
+	assert.equal(await page.locator("#found").innerText(), `${share("parse")}% is in stacks that match`);
+	assert.match(await firstRow(page), /^parse/);
+	await page.getByRole("searchbox").fill("");
+
+	assert.match(await keys(page, "ArrowDown", "Enter"), /: shares$/);
+	await page.locator("canvas").click({ position: { x: 300, y: 2.5 * 19 } });
+	assert.match(await frame(page), /: _start \(shares\)$/);
+	assert.match(await keys(page, "Escape"), /100.0%: all/);
+	await press(page, "Invert");
+	assert.match(await keys(page, "ArrowDown"), /: checksum/);
+	assert.match(await keys(page, "ArrowDown"), /: parse/);
+
+	await drag(page, 0.02, 0.25);
+	assert.match(await firstRow(page), /^job/);
+	assert.doesNotMatch(await page.locator("#functions").innerText(), /checksum/);
+	await press(page, "Whole recording");
+	await page.locator("th button", { hasText: "Calls" }).click();
+	assert.match(await firstRow(page), /^job.*\s1$/s);
+	await press(page, "wait");
+	assert.match(await keys(page, "ArrowDown"), /: \[other\]/);
+
+	const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+	const light = await background();
+	await page.emulateMedia({ colorScheme: "dark" });
+	assert.notEqual(await background(), light);
+	await press(page, "Light or dark");
+	assert.equal(await background(), light);
+}
+
+async function loads(page) {
+	assert.equal(await page.locator("parsererror").count(), 0);
+	assert.ok(await page.locator("h1, text").count());
+}
+
+async function names(page) {
+	await loads(page);
+	assert.equal(await page.locator("img, b").count(), 0);
+	assert.match(await page.locator("main, svg").first().textContent(), /<img src=x/);
+}
+
+async function compare(page) {
+	assert.match(await page.locator("tbody tr").first().innerText(), /^compress/);
+	await press(page, "Invert");
+	const [, ratio] = (await keys(page, "ArrowDown")).match(/per MB \(([\d.]+)×\): compress/);
+	assert.ok(ratio > 2 && ratio < 8, ratio);
+}
+
+async function diagnose(page) {
+	assert.equal(await page.locator(".plot .healthy, .plot .flagged").count(), 4);
+	assert.match(await page.locator(".plot").textContent(), /slow: work-differs/);
+	assert.match(
+		await page.locator("article", { hasText: "slow against" }).innerText(),
+		/Evidence.*compress.*Ruled out.*Not measured.*Next/s,
+	);
+	const sheets = (await page.pdf()).toString("latin1").match(/\/Type \/Page\b/g).length;
+	assert.equal(sheets, 1 + (await page.locator("article").count()));
+}
+
+/** The trace viewer that Chromium carries is the format's first reader. */
+async function trace(page, file) {
+	await page.goto("chrome://tracing");
+	const seen = await page.evaluate(
+		(text) => {
+			const model = new tr.Model();
+			new tr.importer.Import(model).importTraces([text]);
+			const slices = (name) => model.findAllThreadsNamed(name).flatMap((thread) => thread.sliceGroup.slices);
+			const spent = (thread, title) =>
+				slices(thread).reduce((sum, slice) => sum + (slice.title === title ? slice.duration : 0), 0);
+			return {
+				warnings: model.importWarnings.map(({ message }) => message),
+				waits: ["sleep", "lock", "network", "poll", "other"].map((state) => spent(state, state)),
+				running: spent("shares", "cpu"),
+				samples: slices("shares").filter(({ title }) => title === "checksum").length,
+				counters: model.getAllCounters().map(({ name }) => name),
+			};
+		},
+		readFileSync(file, "utf8"),
+	);
+	assert.deepEqual(seen.warnings, []);
+	for (const ms of seen.waits) assert.ok(Math.abs(ms - 1000) < 100, seen.waits);
+	assert.ok(
+		Math.abs(seen.running - 300) < 60 && Math.abs(seen.samples - 300) < 60,
+		`${seen.running} ms, ${seen.samples} samples`,
+	);
+	assert.ok(seen.counters.includes("cpu.user") && seen.counters.includes("target.sleep"), seen.counters);
+}
+
+/** For scripts/bench: how long each action takes, up to the next frame. */
+async function speed(page) {
+	const timed = async (label, action) => {
+		const start = Date.now();
+		await action();
+		await page.evaluate(() => new Promise(requestAnimationFrame));
+		console.log(`${label.padEnd(45)} ${String(Date.now() - start).padStart(10)} ms`);
+	};
+	await timed("load", () => page.reload());
+	await timed("zoom", () => keys(page, "ArrowDown", "ArrowDown", "Enter"));
+	await timed("search", () => page.getByRole("searchbox").fill("north"));
+	await timed("drag across the timeline", () => drag(page, 0.1, 0.9));
+	await timed("invert", () => press(page, "Invert"));
+}
+
+async function main(name, files) {
+	const scenario = { report, loads, names, compare, diagnose, trace, speed }[name];
+	const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+	const browser = await chromium.launch({ executablePath, args: FLAGS });
+	try {
+		for (const file of files) {
+			const page = await browser.newPage({ viewport: { width: 1280, height: 1100 } });
+			const url = pathToFileURL(file).href;
+			const troubles = [];
+			if (scenario !== trace) {
+				page.on("pageerror", (error) => troubles.push(error.stack));
+				page.on("console", (message) => troubles.push(message.text()));
+				page.on("dialog", (dialog) => troubles.push(dialog.message()));
+				page.on("request", (request) => request.url() === url || troubles.push(request.url()));
+				await page.goto(url);
+			}
+			assert.deepEqual(troubles, [], file);
+			await scenario(page, file);
+			assert.deepEqual(troubles, [], file);
+		}
+	} finally {
+		await browser.close();
+	}
+}
+
+main(process.argv[2], process.argv.slice(3));

@@ -1,0 +1,67 @@
+/* Counts of calls, against those of a gcc -pg build; and patterns that choose nothing. */
+#include "support/report.h"
+
+SCRATCH_SUITE(counts);
+
+#define CALLED "\"$SOURCES\"/../called.c"
+
+/* Of each line of a call graph that has a count, the count and the name; of the flat profile
+ * likewise. */
+#define COUNTS_IN                                                                                  \
+	" | sed -nE 's/^(.*[0-9][.][0-9]+ | +) *([0-9]+([+/][0-9]+)?)( +[0-9]+[.][0-9]+){0,2} +(leaf|often|seldom|nested|p[io]ng|<cycle 1 as)\\b.*/\\2 \\5/p' | sort"
+
+Test(counts, equal_those_of_a_pg_build)
+{
+	must("gcc -O2 -D_GNU_SOURCE -pg " CALLED
+	     " -o instrumented && ./instrumented && gcc -O2 -D_GNU_SOURCE " CALLED " -o plain");
+	must("ebprof record --calls '*' ./plain");
+	must("gprof -b instrumented gmon.out" COUNTS_IN " >theirs && ebprof report -b" COUNTS_IN
+	     " >ours");
+	cr_assert_gt(strtod(must("wc -l <theirs").out, NULL), 20);
+	must("diff theirs ours >&2");
+	must("ebprof report -p | grep -E '^ time .* calls +[mu]s/call +[mu]s/call'");
+	cr_assert_str_empty(must("ebprof report | gprof2dot").err);
+}
+
+Test(counts, in_a_library_behind_a_wrapper_and_in_cxx_and_go)
+{
+	must("echo 'namespace queue { int pop(int n) { return n + 1; } }' >lib.cc && g++ -O2 -shared -fPIC lib.cc -o libqueue.so.1");
+	must("echo 'namespace queue { int pop(int); } int main() { for (int i = 0; i < 777;) i = queue::pop(i); }' >main.cc");
+	must("g++ -O2 main.cc libqueue.so.1 -Wl,-rpath,'$ORIGIN' -o main && ebprof record --calls 'libqueue:queue::pop' sh -c './main; ./main'");
+	cr_assert_eq(number_at(json_find(json_at(report_json(""), "functions"), "name",
+					 "queue::pop(int)"),
+			       "calls"),
+		     2 * 777);
+
+	/* Its stack must grow several times, and each time the function begins again. */
+	must("printf 'package main\\nfunc deep(n int) int { if n == 0 { return 0 }; return deep(n-1) + 1 }\\nfunc main() { deep(2999) }' >deep.go");
+	must("GOCACHE=$PWD/cache GOPATH=$PWD/path go build deep.go && ebprof record --calls main.deep ./deep");
+	cr_assert_eq(
+		number_at(json_find(json_at(report_json(""), "functions"), "name", "main.deep"),
+			  "calls"),
+		3000);
+}
+
+Test(counts, a_bystander_with_the_same_program_is_not_counted)
+{
+	start("sh -c 'while called; do :; done'");
+	must("ebprof record --calls leaf called");
+	cr_assert_eq(number_at(json_find(json_at(report_json(""), "functions"), "name", "leaf"),
+			       "calls"),
+		     400);
+}
+
+Test(counts, a_pattern_that_chooses_nothing_says_why)
+{
+	struct job target = start("shares 100");
+
+	await(fmt("grep -q shares /proc/%d/comm", target.pid));
+	assert_fails(fmt("ebprof record -p %d --calls 'chcksum*'", target.pid), 1,
+		     "near names: checksum");
+	must("gcc -O2 -g -D_GNU_SOURCE " CALLED " -o debug");
+	assert_has(must("ebprof record --calls steps ./debug").err,
+		   "'steps' matches only inlined code");
+	must("printf 'void spin(long); int main() { spin(5); } __asm__(\"spin: .cfi_startproc; dec %%rdi; jnz spin; ret; .cfi_endproc; .size spin, .-spin\");' >spin.c");
+	assert_has(must("gcc spin.c -o spin && ebprof record --calls spin ./spin").err,
+		   "loops back to its first instruction");
+}

@@ -1,0 +1,48 @@
+#include "capture/hit_cost.h"
+
+#include <bpf/libbpf.h>
+
+#include "base/clock.h"
+#include "base/statistics.h"
+#include "bpf/wire.h"
+#include "host/process.h"
+
+#define TRIALS     101
+#define DEFAULT_NS 15000
+
+/* The kernel must step over this first instruction, as over most; a few it can imitate, for less.
+ */
+void hit_cost_specimen(void);
+__asm__(".pushsection .text\nhit_cost_specimen: mov %rdi, %rax\nret\n.popsection");
+
+static void find_offset(void *offset, const struct mapped_code *code)
+{
+	uint64_t address = (uintptr_t)hit_cost_specimen;
+
+	if (address >= code->start && address < code->end)
+		*(uint64_t *)offset = address - code->start + code->offset;
+}
+
+double hit_cost_ns(struct bpf_program *program)
+{
+	struct bpf_uprobe_opts options = { .sz = sizeof(options), .bpf_cookie = WIRE_MAX_PROBES };
+	double took_ns[TRIALS];
+	uint64_t offset = 0;
+
+	process_each_code("", getpid(), find_offset, &offset);
+
+	struct bpf_link *link = offset ? bpf_program__attach_uprobe_opts(
+						 program, 0, "/proc/self/exe", offset, &options)
+				       : NULL;
+
+	if (!link)
+		return DEFAULT_NS;
+	for (size_t i = 0; i < TRIALS; i++) {
+		uint64_t before_ns = monotonic_ns();
+
+		hit_cost_specimen();
+		took_ns[i] = (double)(monotonic_ns() - before_ns);
+	}
+	bpf_link__destroy(link);
+	return median_of(took_ns, TRIALS);
+}

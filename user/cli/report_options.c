@@ -1,0 +1,220 @@
+#include "cli/report_options.h"
+
+#include "base/text.h"
+#include "cli/cli.h"
+
+enum {
+	OPTION_FORMAT = 256,
+	OPTION_VIEW,
+	OPTION_THREAD,
+	OPTION_FROM,
+	OPTION_TO,
+	OPTION_ONLY_MINE,
+	OPTION_NO_DEMANGLE,
+	OPTION_NO_INLINE,
+	OPTION_SYMBOLS,
+	OPTION_DEBUGINFOD,
+};
+
+/* clang-format off */
+static const struct argp_option options[] = {
+	{ NULL, 0, NULL, 0, "What to count:", 1 },
+	{ "view", OPTION_VIEW, "VIEW", 0, "cpu (the default), wall, wait, io or memory", 0 },
+	{ "thread", OPTION_THREAD, "NAME|TID", 0, "Only the threads of that name or ID", 0 },
+	{ "from", OPTION_FROM, "SECONDS", 0, "Only from that time in the recording", 0 },
+	{ "to", OPTION_TO, "SECONDS", 0, "Only up to that time", 0 },
+	{ "only-mine", OPTION_ONLY_MINE, NULL, 0, "Charge system libraries and the kernel to their callers", 0 },
+	{ NULL, 0, NULL, 0, "How to write it:", 2 },
+	{ "format", OPTION_FORMAT, "FORMAT", 0, "gprof (the default), folded, json, csv, svg, html, pprof, gmon or trace", 0 },
+	{ "output", 'o', "FILE", 0, "Write to FILE, in the format that its name suggests", 0 },
+	{ "no-demangle", OPTION_NO_DEMANGLE, NULL, 0, "Show C++ and Rust symbols as they are", 0 },
+	{ "no-inline", OPTION_NO_INLINE, NULL, 0, "Charge inlined code to the function that holds it", 0 },
+	{ "symbols", OPTION_SYMBOLS, "DIR", 0, "Take missing names from the files under DIR, by build ID", 0 },
+	{ "debuginfod", OPTION_DEBUGINFOD, NULL, 0, "Take them from the servers in DEBUGINFOD_URLS", 0 },
+	{ NULL, 0, NULL, 0, "As in gprof (no space before NAME):", 3 },
+	{ "brief", 'b', NULL, 0, "Leave out the explanations", 0 },
+	{ "line", 'l', NULL, 0, "Profile by source line", 0 },
+	{ "flat-profile", 'p', "NAME", OPTION_ARG_OPTIONAL, "Print the flat profile, or NAME's row", 0 },
+	{ "no-flat-profile", 'P', "NAME", OPTION_ARG_OPTIONAL, "Leave out the flat profile, or NAME's row", 0 },
+	{ "graph", 'q', "NAME", OPTION_ARG_OPTIONAL, "Print the call graph, or the part from NAME down", 0 },
+	{ "no-graph", 'Q', "NAME", OPTION_ARG_OPTIONAL, "Leave out the call graph, or that part", 0 },
+	{},
+};
+/* clang-format on */
+
+static const char help[] =
+	"Print the profile of recordings (" DEFAULT_RECORDING
+	" unless named). Several are summed by time.\v"
+	"Examples:\n"
+	"  ebprof report -b -p                  just the flat profile\n"
+	"  ebprof report --view wait            what is it waiting for?\n"
+	"  ebprof report --only-mine            which of my functions is the cause?\n"
+	"  ebprof report --from 10 --to 12      what happened in those two seconds?\n"
+	"  ebprof report -o profile.html        a page with a flame graph\n"
+	"  ebprof report --format folded        input for flame-graph tools";
+
+/* gprof's rule: asking for a table, or for part of one, leaves out the tables not asked for. */
+static void choose_table(struct table_choice *choice, bool *asked, bool include, const char *name)
+{
+	if (name)
+		vec_push(include ? &choice->only : &choice->except, name);
+	if (include || name)
+		*asked = true;
+	else
+		choice->hidden = true;
+}
+
+static bool is_table_flag(const char *word)
+{
+	return strlen(word) == 2 && word[0] == '-' && strchr("pPqQ", word[1]);
+}
+
+static void suit_format(struct report_arguments *args, const struct argp_state *state)
+{
+	struct profile_options *profile = &args->profile;
+
+	args->format =
+		choose_format(args->format, args->output, profile_formats, sizeof(*args->format));
+
+	unsigned traits = args->format->traits;
+
+	if (traits & FORMAT_IS_BINARY && (!args->output || text_equal(args->output, "-")) &&
+	    isatty(STDOUT_FILENO))
+		usage_error(
+			state,
+			"the %s format is binary, and would garble the terminal; name a file with -o",
+			args->format->name);
+	if (traits & FORMAT_OF_STATES && args->paths.count > 1)
+		usage_error(state, "a %s is of one recording; name only one", args->format->name);
+	profile->all_labels = traits & FORMAT_OF_STACKS;
+	profile->no_inline |= traits & FORMAT_OF_SYMBOLS;
+	args->wants_lines = profile->by_line;
+	profile->by_line =
+		(profile->by_line || traits & FORMAT_OF_LINES) && !(traits & FORMAT_OF_SYMBOLS);
+	profile->keeps_moments = traits & FORMAT_OF_TIME && args->paths.count == 1;
+}
+
+static void finish_arguments(struct report_arguments *args, const struct argp_state *state)
+{
+	if (args->late_names.uses_debuginfod && !*(getenv("DEBUGINFOD_URLS") ?: ""))
+		usage_error(state, "--debuginfod needs the servers' addresses in DEBUGINFOD_URLS");
+	if (args->late_names.folders.count || args->late_names.uses_debuginfod) {
+		args->profile.complete = late_names_apply;
+		args->profile.context = &args->late_names;
+	}
+	if (!args->paths.count)
+		vec_push(&args->paths, DEFAULT_RECORDING);
+	suit_format(args, state);
+	if (args->flat_asked || args->graph_asked) {
+		args->render.flat.hidden |= !args->flat_asked;
+		args->render.graph.hidden |= !args->graph_asked;
+	}
+	if (args->profile.to_ns && args->profile.to_ns <= args->profile.from_ns)
+		usage_error(state, "--to must be later than --from");
+}
+
+static error_t parse_profile_option(int key, char *text, struct argp_state *state)
+{
+	struct report_arguments *args = state->input;
+
+	switch (key) {
+	case OPTION_VIEW:
+		args->profile.view =
+			(enum view_id)((const struct view *)parse_choice(state, "--view", text,
+									 views, sizeof(*views)) -
+				       views);
+		break;
+	case OPTION_THREAD:
+		args->profile.thread = text;
+		break;
+	case OPTION_FROM:
+		args->profile.from_ns = parse_time_ns(state, "--from", text);
+		break;
+	case OPTION_TO:
+		args->profile.to_ns = parse_time_ns(state, "--to", text);
+		if (!args->profile.to_ns)
+			usage_error(state, "--to must be later than the start");
+		break;
+	case OPTION_ONLY_MINE:
+		args->profile.only_mine = true;
+		break;
+	case OPTION_NO_DEMANGLE:
+		args->profile.no_demangle = true;
+		break;
+	case OPTION_NO_INLINE:
+		args->profile.no_inline = true;
+		break;
+	case 'l':
+		args->profile.by_line = true;
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct report_arguments *args = state->input;
+
+	switch (key) {
+	case OPTION_SYMBOLS:
+		vec_push(&args->late_names.folders, text);
+		break;
+	case OPTION_DEBUGINFOD:
+		args->late_names.uses_debuginfod = true;
+		break;
+	case OPTION_FORMAT:
+		args->format = parse_choice(state, "--format", text, profile_formats,
+					    sizeof(struct format));
+		break;
+	case 'o':
+		args->output = text;
+		break;
+	case 'b':
+		args->render.brief = true;
+		break;
+	case 'p':
+	case 'P':
+		choose_table(&args->render.flat, &args->flat_asked, key == 'p', text);
+		break;
+	case 'q':
+	case 'Q':
+		choose_table(&args->render.graph, &args->graph_asked, key == 'q', text);
+		break;
+	case ARGP_KEY_ARG:
+		if (is_table_flag(state->argv[state->next - 2]) && !strpbrk(text, "./") &&
+		    access(text, F_OK))
+			usage_error(
+				state,
+				"there is no file '%s'; for a function, leave out the space, as gprof does: %s%s",
+				text, state->argv[state->next - 2], text);
+		vec_push(&args->paths, text);
+		break;
+	case ARGP_KEY_END:
+		finish_arguments(args, state);
+		break;
+	default:
+		return parse_profile_option(key, text, state);
+	}
+	return 0;
+}
+
+void report_parse(int argc, char **argv, struct report_arguments *args)
+{
+	const struct argp parser = { options, parse_option, "[FILE...]", help,
+				     .children = common_options };
+
+	*args = (struct report_arguments){};
+	parse_arguments(&parser, argc, argv, args);
+}
+
+void report_arguments_release(struct report_arguments *args)
+{
+	late_names_release(&args->late_names);
+	vec_free(&args->paths);
+	vec_free(&args->render.flat.only);
+	vec_free(&args->render.flat.except);
+	vec_free(&args->render.graph.only);
+	vec_free(&args->render.graph.except);
+}
