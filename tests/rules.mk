@@ -15,9 +15,10 @@ PROGRAM_HEADERS := $(wildcard tests/programs/*.h)
 LIBRARY_SOURCES := $(wildcard tests/programs/lib*.c)
 PROGRAMS := $(patsubst %.c,build/%,$(filter-out $(LIBRARY_SOURCES),$(wildcard tests/programs/*.c))) \
 	$(LIBRARY_SOURCES:%.c=build/%.so) \
-	build/tests/programs/symbols-stripped build/tests/programs/consumer-unoptimised
+	build/tests/programs/symbols-stripped build/tests/programs/consumer-unoptimised \
+	build/tests/programs/lab-node
 
-TEST_PATH := PATH="$(CURDIR)/build:$(CURDIR)/build/tests/programs:$(CURDIR)/scripts:$(CURDIR)/.cache/bin:$$PATH:/usr/sbin"
+TEST_PATH := PATH="$(CURDIR)/build:$(CURDIR)/build/tests/programs:$(CURDIR)/.cache/bin:$$PATH:/usr/sbin"
 # One at a time: the tests measure CPU time. ONLY='suite/name*' picks some.
 CRITERION := --jobs 1 $(if $(ONLY),--filter '$(ONLY)')
 
@@ -29,6 +30,9 @@ build/tests/programs/%.so: tests/programs/%.c $(PROGRAM_HEADERS)
 
 build/tests/programs/%-unoptimised: tests/programs/%.c $(PROGRAM_HEADERS)
 	$(call step,CC  ) $(CC) $(PROGRAM_FLAGS) -O0 $< -o $@
+
+build/tests/programs/lab-node: scripts/lab-node
+	$(call step,COPY) cp $< $@
 
 build/tests/programs/symbols: PROGRAM_FLAGS += -fno-toplevel-reorder -Wl,--export-dynamic-symbol=exported
 

@@ -102,33 +102,39 @@ async function diagnose(page) {
 	assert.equal(sheets, 1 + (await page.locator("article").count()));
 }
 
-/** The trace viewer that Chromium carries is the format's first reader. */
+/** No registry has Perfetto's reader, so this uses the one behind Chromium's performance panel. That shows no counters. */
 async function trace(page, file) {
-	await page.goto("chrome://tracing");
-	const seen = await page.evaluate(
-		(text) => {
-			const model = new tr.Model();
-			new tr.importer.Import(model).importTraces([text]);
-			const slices = (name) => model.findAllThreadsNamed(name).flatMap((thread) => thread.sliceGroup.slices);
-			const spent = (thread, title) =>
-				slices(thread).reduce((sum, slice) => sum + (slice.title === title ? slice.duration : 0), 0);
-			return {
-				warnings: model.importWarnings.map(({ message }) => message),
-				waits: ["sleep", "lock", "network", "poll", "other"].map((state) => spent(state, state)),
-				running: spent("shares", "cpu"),
-				samples: slices("shares").filter(({ title }) => title === "checksum").length,
-				counters: model.getAllCounters().map(({ name }) => name),
-			};
-		},
-		readFileSync(file, "utf8"),
-	);
-	assert.deepEqual(seen.warnings, []);
-	for (const ms of seen.waits) assert.ok(Math.abs(ms - 1000) < 100, seen.waits);
+	const { traceEvents } = JSON.parse(readFileSync(file));
+	await page.goto("devtools://devtools/bundled/trace_app.html");
+	const threads = await page.evaluate(async (events) => {
+		const { TraceModel, Handlers } = await import("./models/trace/trace.js");
+		const model = TraceModel.Model.createWithAllHandlers();
+		await model.parse(events);
+		const parsed = model.parsedTrace();
+		return Handlers.Threads.threadsInTrace(parsed.data ?? parsed).map(({ name, entries, tree }) => ({
+			name,
+			depth: tree.maxDepth,
+			entries: entries.map((entry) => ({ name: entry.name, ms: (entry.dur ?? 0) / 1000 })),
+		}));
+	}, traceEvents);
+	const entries = (thread, name) =>
+		threads.find((each) => each.name === thread).entries.filter((each) => each.name === name);
+	const assertNear = (value, truth, margin) =>
+		assert.ok(Math.abs(value - truth) < margin, `${value} is not near ${truth}`);
+	const spent = (thread, state) => entries(thread, state).reduce((sum, { ms }) => sum + ms, 0);
+	for (const state of ["sleep", "lock", "network", "poll", "other"])
+		assertNear(spent(state, state), 1000, 100);
+	assertNear(spent("shares", "cpu"), 300, 60);
+	assertNear(entries("shares", "checksum").length, 300, 60);
 	assert.ok(
-		Math.abs(seen.running - 300) < 60 && Math.abs(seen.samples - 300) < 60,
-		`${seen.running} ms, ${seen.samples} samples`,
+		threads.every(({ depth }) => depth <= 2),
+		"states overlap",
 	);
-	assert.ok(seen.counters.includes("cpu.user") && seen.counters.includes("target.sleep"), seen.counters);
+	assertNear(
+		traceEvents.find(({ ph, name, ts }) => ph === "C" && name === "target.sleep" && ts > 0).args.threads,
+		1,
+		0.1,
+	);
 }
 
 /** For scripts/bench: how long each action takes, up to the next frame. */

@@ -13,11 +13,12 @@ SCRATCH_SUITE(counts);
 Test(counts, equal_those_of_a_pg_build)
 {
 	must("gcc -O2 -D_GNU_SOURCE -pg " CALLED
-	     " -o instrumented && ./instrumented && gcc -O2 -D_GNU_SOURCE " CALLED " -o plain");
+	     " -o instrumented && env -u GMON_OUT_PREFIX ./instrumented && gcc -O2 -D_GNU_SOURCE " CALLED
+	     " -o plain");
 	must("ebprof record --calls '*' ./plain");
-	must("gprof -b instrumented gmon.out" COUNTS_IN " >theirs && ebprof report -b" COUNTS_IN
-	     " >ours");
-	cr_assert_gt(strtod(must("wc -l <theirs").out, NULL), 20);
+	must("gprof -b instrumented gmon.out" COUNTS_IN
+	     " >theirs && ebprof report -b --only-mine" COUNTS_IN " >ours");
+	assert_between(strtod(must("wc -l <theirs").out, NULL), 20, 40);
 	must("diff theirs ours >&2");
 	must("ebprof report -p | grep -E '^ time .* calls +[mu]s/call +[mu]s/call'");
 	cr_assert_str_empty(must("ebprof report | gprof2dot").err);

@@ -91,7 +91,7 @@ Test(exports, pprof_has_units_lines_and_build_ids)
 
 Test(exports, a_name_is_no_formula)
 {
-	must("printf '#include \"work.h\"\\nDISTINCT void f(void) __asm__(\"\\\\\"=SUM(1,2)\\\\\"\"); void f(void) { burn(0.2); } int main() { f(); }' >sum.c");
+	must("printf '#include \"work.h\"\\nDISTINCT void f(void) __asm__(\"=SUM(1,2)\"); void f(void) { burn(0.2); } int main() { f(); }' >sum.c");
 	must("clang -O2 -I \"$SOURCES\"/.. sum.c -o sum && ebprof record ./sum && ebprof report -o table.csv");
 
 	const char *row =

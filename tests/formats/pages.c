@@ -17,7 +17,7 @@ Test(pages, the_report_zooms_searches_inverts_and_follows_the_timeline)
 
 Test(pages, names_stay_text_in_every_one)
 {
-	must("printf '#include \"work.h\"\\nDISTINCT void f(void) __asm__(\"\\\\\"</script><img src=x onerror=alert(1)>&\\357\\277\\277\\\\\"\"); void f(void) { burn(0.6); } int main() { f(); }' >odd.c");
+	must("printf '#include \"work.h\"\\nDISTINCT void f(void) __asm__(\"</script><img src=x onerror=alert(1)>&\\357\\277\\277\"); void f(void) { burn(0.6); } int main() { f(); }' >odd.c");
 	must("clang -O2 -I \"$SOURCES\"/.. odd.c -o '<b>' && ebprof record --node '</title><img src=x>' './<b>' && ebprof record -o other.data shares 0.6");
 	must("ebprof report -o report.html && ebprof report -o report.svg && ebprof diagnose ebprof.data other.data -o diagnose.html");
 	must("ebprof compare other.data ebprof.data -o compare.html && ebprof compare other.data ebprof.data -o compare.svg");

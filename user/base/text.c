@@ -10,7 +10,8 @@ static bool is_printable(uint32_t code)
 	bool layout = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 	bool surrogate = code >= 0xd800 && code < 0xe000;
 
-	return !control && !layout && !surrogate && code <= 0x10ffff;
+	return !control && !layout && !surrogate && (code | 1) != 0xffff &&
+	       code <= 0x10ffff; /* XML forbids those two */
 }
 
 /* The length of the printable character that the text begins with, or 0. */

@@ -232,6 +232,7 @@ struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_e
 		.has_holes = wire->flags & STACK_HAS_HOLES,
 	};
 	enum stack_cut cut = CUT_NONE;
+	uint64_t kernel_ids[WIRE_MAX_KERNEL_FRAMES];
 	bool is_in_probe = wire->flags & STACK_IN_PROBE;
 	size_t count = 0;
 
@@ -245,16 +246,17 @@ struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_e
 
 	if (payload.failed)
 		return (struct stack_ref){ 0, CUT_UNREADABLE };
+	kernel_count =
+		kernel_frames_of(stacks->kernel, kernel, kernel_count,
+				 event->header.type != WIRE_SAMPLE, kernel_ids, &is_in_probe);
+	if (is_in_probe && stacks->has_probes)
+		return probe_stack(stacks);
 	if (wire->flags & STACK_HAS_USER) {
 		cut = unwind_user(stacks, &event->thread, wire, &copy);
 		count = name_user(stacks, event, &cut);
 	}
-	count += kernel_frames_of(stacks->kernel, kernel, kernel_count,
-				  event->header.type != WIRE_SAMPLE, stacks->frame_ids + count,
-				  &is_in_probe);
-	if (is_in_probe && stacks->has_probes)
-		return probe_stack(stacks);
-	return (struct stack_ref){ define(stacks, stacks->frame_ids, count), cut };
+	memcpy(stacks->frame_ids + count, kernel_ids, kernel_count * sizeof(*kernel_ids));
+	return (struct stack_ref){ define(stacks, stacks->frame_ids, count + kernel_count), cut };
 }
 
 void stacks_free(struct stacks *stacks)

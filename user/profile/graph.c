@@ -73,13 +73,13 @@ static void add_counted_arcs(struct construction *work)
 {
 	const struct profile *profile = work->profile;
 
+	vec_each (call, &profile->calls)
+		work->graph->vertices.items[call->callee].is_counted &= call->caller != NO_CALLER;
 	vec_each (call, &profile->calls) {
-		if (profile->functions.items[call->callee].counting != CALLS_EXACT)
+		if (!work->graph->vertices.items[call->callee].is_counted)
 			continue;
 
-		uint32_t caller = call->caller == NO_CALLER ? (uint32_t)profile->functions.count
-							    : call->caller;
-		uint32_t number = find_arc(work, caller, call->callee);
+		uint32_t number = find_arc(work, call->caller, call->callee);
 
 		work->graph->arcs.items[number - 1].calls += call->count;
 	}
@@ -163,7 +163,7 @@ static void total_calls(struct graph *graph)
 	struct vertex *vertices = graph->vertices.items;
 
 	vec_each (vertex, &graph->vertices) {
-		vertex->is_counted = !vertex->function || vertex->function->counting == CALLS_EXACT;
+		vertex->is_counted |= !vertex->function;
 		vertex->depth = vertex->depth ?: 1;
 	}
 	vec_each (vertex, &graph->vertices)
@@ -194,8 +194,9 @@ struct graph *graph_new(const struct profile *profile)
 					     alloc_zeroed(profile->nodes.count, sizeof(uint32_t)) };
 
 	vec_each (function, &profile->functions)
-		vec_push(&graph->vertices,
-			 { .function = function, .cost.on_stack = function->total });
+		vec_push(&graph->vertices, { .function = function,
+					     .cost.on_stack = function->total,
+					     .is_counted = function->counting == CALLS_EXACT });
 	vec_push(&graph->vertices, { .function = &no_caller, .depth = 1 });
 	add_arcs(&work);
 	add_counted_arcs(&work);

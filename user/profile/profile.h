@@ -49,7 +49,7 @@ struct function {
 	uint64_t calls, self_calls; /* the first includes the second */
 };
 
-#define NO_CALLER UINT32_MAX
+#define NO_CALLER UINT32_MAX /* it is unknown, or --only-mine hides it */
 
 /* A pair of functions may have several. */
 struct call_count {

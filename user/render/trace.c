@@ -70,7 +70,7 @@ static void put_slice(struct tracing *tracing, const struct moment *moment, cons
 static void put_sample(struct tracing *tracing, const struct moment *moment)
 {
 	put_event(tracing,
-		  json_pack("{ss ss ss ss si si sf so}", "ph", "i", "s", "t", "cat", "sample",
+		  json_pack("{ss ss ss ss si si sf so}", "ph", "I", "s", "t", "cat", "sample",
 			    "name", node_function(tracing->profile, moment->node)->name, "pid",
 			    moment->tgid, "tid", moment->tid, "ts", microseconds(moment->end_ns),
 			    "args", stack_json(tracing->profile, moment->node)));

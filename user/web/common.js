@@ -75,15 +75,13 @@ export function showPage(title, subtitle, notes, ...sections) {
 	);
 }
 
-const ROWS_AT_ONCE = 25;
-
 /** A column is {title, value(row), cell(row), isText}; `cell` defaults to `value`. */
 export class SortableTable {
-	constructor(columns, sortedBy) {
+	constructor(columns, sortedBy, limit = 25) {
 		this.columns = columns;
 		this.sortedBy = sortedBy;
 		this.isFalling = true;
-		this.limit = ROWS_AT_ONCE;
+		this.limit = limit;
 		this.headings = columns.map((column, index) =>
 			html(
 				"th",

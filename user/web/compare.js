@@ -106,7 +106,7 @@ showPage(
 		),
 		html(
 			"div",
-			{ class: "columns" },
+			{ class: "columns even" },
 			changesTable("Function", comparison.functions),
 			html(
 				"div",

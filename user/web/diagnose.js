@@ -27,7 +27,7 @@ function marker(node, x, y, labels) {
 	const title = svg("title", {}, `${node.node}: ${node.verdict}, ${times(ratio)} the time`);
 	const top = y.place(ratio);
 	if (node.verdict === "healthy") return svg("circle", { class: "healthy", cx: x, cy: top, r: 4 }, title);
-	const isLeft = x > PLOT.width * 0.6;
+	const side = x > PLOT.width * 0.75 ? -1 : 1;
 	let line = top;
 	while (labels.some((other) => Math.abs(other.x - x) < 260 && Math.abs(other.line - line) < 13)) line += 4;
 	const isLabelled = labels.length < MAX_LABELS && labels.push({ x, line });
@@ -37,10 +37,11 @@ function marker(node, x, y, labels) {
 		title,
 		svg("rect", { x: x - 0.75, width: 1.5, y: y.place(high), height: y.place(low) - y.place(high) }),
 		svg("path", { d: `M${x} ${top - 7}l7 7l-7 7l-7 -7z` }),
+		isLabelled && svg("line", { x1: x, y1: top, x2: x + side * 20, y2: line }),
 		isLabelled &&
 			svg(
 				"text",
-				{ x: x + (isLeft ? -11 : 11), y: line + 4, "text-anchor": isLeft ? "end" : "start" },
+				{ x: x + side * 23, y: line + 4, "text-anchor": side < 0 ? "end" : "start" },
 				`${node.node}: ${node.verdict}`,
 			),
 	);
@@ -217,6 +218,7 @@ const fleetTable = new SortableTable(
 		},
 	],
 	2,
+	flagged.length + 5,
 );
 
 showPage(
