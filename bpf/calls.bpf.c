@@ -42,6 +42,7 @@ int on_call(struct pt_regs *regs)
 	__sync_fetch_and_add(&probes[number].hits, 1);
 	if (!thread)
 		return 0;
+	note_probe(thread, regs);
 
 	struct wire_call_site site = { task->group_leader->start_time + task->self_exec_id,
 				       thread->tgid, (__u32)number, regs->ip, 0 };

@@ -53,6 +53,7 @@ struct thread {
 	__u64 state_ns[WIRE_STATES];
 	__u64 roused_ns;  /* when its last wait for a socket or an event ended */
 	__u64 read_bytes; /* the kernel's count, as far as it has been taken for work */
+	__u64 probed_address, probed_ns; /* of its last hit of a uprobe */
 
 	/* In a process's first thread: the counts from which growth is measured. */
 	__s64 resident_pages[WIRE_MEMORY_KINDS];
@@ -85,6 +86,8 @@ extern struct wire_window window;
 /* The recorder's PID namespace. */
 extern __u64 own_namespace;
 extern __u32 own_level;
+/* A probe that is set for a process does not reach its children, and goes with its first thread. */
+extern bool has_left_probes;
 
 static __always_inline bool is_recording(__u64 now_ns)
 {
@@ -207,6 +210,12 @@ static __always_inline struct thread *target_thread(struct task_struct *task)
 		}
 	}
 	return thread->in_scope ? thread : NULL;
+}
+
+static __always_inline void note_probe(struct thread *thread, const struct pt_regs *regs)
+{
+	thread->probed_address = regs->ip;
+	thread->probed_ns = bpf_ktime_get_ns();
 }
 
 static __always_inline struct wire_runtime *runtime_of(const struct thread *thread)

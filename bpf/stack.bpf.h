@@ -4,7 +4,9 @@
 #include "bpf/go.bpf.h"
 #include "bpf/python.bpf.h"
 
-#define RED_ZONE_BYTES 128
+#define RED_ZONE_BYTES        128
+#define MAX_INSTRUCTION_BYTES 15
+#define MAX_PROBE_NS          30000
 /* The clone wrapper pops its arguments, so a thread's first frame is just above its first sp. */
 #define ABOVE_BASE_BYTES 32
 /* A part may begin and end inside a page. */
@@ -101,6 +103,16 @@ static __always_inline bool has_user_stack(struct task_struct *task)
 	return !(task->flags & (PF_KTHREAD | PF_IO_WORKER)) && mm && mm->start_code;
 }
 
+/* A timer that comes due as the kernel returns from a probe fires just after the probed
+ * instruction. */
+static __always_inline bool is_in_probe(struct task_struct *task, const struct thread *thread,
+					const struct pt_regs *regs)
+{
+	return BPF_CORE_READ(task, utask, active_uprobe) ||
+	       (regs->ip - thread->probed_address <= MAX_INSTRUCTION_BYTES &&
+		bpf_ktime_get_ns() - thread->probed_ns < MAX_PROBE_NS);
+}
+
 /* What will be copied: from start[i] up to end[i]. */
 struct stack_plan {
 	__u64 start[2], end[2];
@@ -133,7 +145,7 @@ static __always_inline void plan_stack(struct stack_plan *plan, struct task_stru
 	if (!thread || !has_user_stack(task))
 		return;
 	plan->flags = is_64_bit(regs) ? STACK_HAS_USER : STACK_HAS_USER | STACK_32_BIT;
-	if (settings.has_probes && BPF_CORE_READ(task, utask, active_uprobe))
+	if (settings.has_probes && is_in_probe(task, thread, regs))
 		plan->flags |= STACK_IN_PROBE;
 	plan->base = thread->stack_base ?: task->mm->start_stack;
 	if (plan->flags & STACK_32_BIT || sp < PAGE_BYTES)

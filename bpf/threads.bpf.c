@@ -8,7 +8,7 @@ struct wire_losses losses = {};
 struct wire_window window = { ~0ULL, ~0ULL };
 __u64 own_namespace = 0;
 __u32 own_level = 0;
-bool has_forked = false; /* the target has gained a process */
+bool has_left_probes = false;
 
 static __u64 last_serial;
 
@@ -115,7 +115,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 		return 0;
 	thread->woken_ns = thread->since_ns;
 	if (thread->tid == thread->tgid)
-		has_forked = true;
+		has_left_probes = true;
 	return 0;
 }
 

@@ -75,7 +75,8 @@ enum wire_stack_flags {
 	STACK_32_BIT = 1 << 1,
 	STACK_CAPPED = 1 << 2,
 	STACK_HAS_HOLES = 1 << 3,
-	STACK_IN_PROBE = 1 << 4, /* stepping over the instruction that a uprobe displaced */
+	STACK_IN_PROBE = 1 << 4, /* stepping over the instruction that a uprobe displaced, or just
+				    back from that */
 };
 
 /* It ends its event, and is followed by the bytes of each part and then the kernel's frames. */

@@ -61,14 +61,21 @@ int count_reads(struct bpf_iter__task *ctx)
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct *task)
 {
+	if (task->pid == task->tgid && task->signal->live.counter &&
+	    !(task->signal->flags & SIGNAL_GROUP_EXIT) && target_thread(task))
+		has_left_probes = true;
 	return count_reads_of(task);
 }
 
 SEC("uprobe")
-int on_work_call(void *ctx)
+int on_work_call(struct pt_regs *regs)
 {
-	if (target_thread(bpf_get_current_task_btf()))
-		add_work(calls, 1);
+	struct thread *thread = target_thread(bpf_get_current_task_btf());
+
+	if (!thread)
+		return 0;
+	note_probe(thread, regs);
+	add_work(calls, 1);
 	return 0;
 }
 

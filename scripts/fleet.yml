@@ -10,7 +10,9 @@
   serial: "{{ ebprof_batch | default('100%') }}"
   become: "{{ ansible_user | default('') != 'root' }}"
   gather_facts: false
-  vars:
+  # A batch in which every node failed would end the play, so failures are counted by the next one.
+  ignore_unreachable: true
+  vars: &variables
     seconds: "{{ ebprof_duration | default(30) | float }}"
     output: "{{ [lookup('env', 'PWD'), ebprof_output | default('ebprof-fleet')] | path_join }}"
     recording: "{{ [output, inventory_hostname | replace('/', '_') ~ '.data'] | path_join }}"
@@ -27,18 +29,18 @@
         rm -rf "$PWD"
       ) </dev/null >/dev/null 2>&1 &
   tasks:
-    - name: Check that there is one target
+    - name: Check the variables
       run_once: true
       ansible.builtin.assert:
-        that: (ebprof_comm is defined) != (ebprof_cgroup is defined)
-        fail_msg: Name what to record with -e ebprof_comm=NAME or -e ebprof_cgroup=PATH
+        that: (ebprof_comm is defined) != (ebprof_cgroup is defined) and seconds | float > 0
+        fail_msg: Give -e ebprof_comm=NAME or -e ebprof_cgroup=PATH, and any ebprof_duration in seconds
         quiet: true
 
     - name: Make the folder for the recordings
       run_once: true
-      delegate_to: localhost
-      vars:
-        ansible_become: false
+      <<: &here
+        delegate_to: localhost
+        vars: { ansible_become: false }
       ansible.builtin.file:
         path: "{{ output }}"
         state: directory
@@ -47,21 +49,33 @@
       when: ebprof_resume | default(false) | bool and recording is file
       ansible.builtin.meta: end_host
 
+    - name: Set aside the recording of an earlier run
+      when: recording is file
+      <<: *here
+      ansible.builtin.command:
+        argv: [mv, --, "{{ recording }}", "{{ recording }}.old"]
+      changed_when: true
+
     - name: Check the architecture
       ansible.builtin.command: uname -sm
       register: system
       changed_when: false
       failed_when: system.stdout != 'Linux x86_64'
+      ignore_errors: true
 
-    - name: Make a private folder
-      ansible.builtin.tempfile:
-        state: directory
-        prefix: ebprof.
-        path: "{{ ebprof_tmp | default(omit) }}"
-      register: folder
+    - name: Leave out the nodes that cannot be used
+      when: system.stdout | default('') != 'Linux x86_64'
+      ansible.builtin.meta: end_host
 
     - name: Record, and leave nothing behind
       block:
+        - name: Make a private folder
+          ansible.builtin.tempfile:
+            state: directory
+            prefix: ebprof.
+            path: "{{ ebprof_tmp | default(omit) }}"
+          register: folder
+
         - name: Copy ebprof
           ansible.builtin.copy:
             src: "{{ ebprof_static | default(playbook_dir ~ '/../build/ebprof-static') }}"
@@ -108,19 +122,35 @@
             src: "{{ folder.path }}/ebprof.data"
             dest: "{{ recording }}"
             flat: true
+
+        - name: Keep them private
+          when: recording is file
+          <<: *here
+          ansible.builtin.file:
+            path: "{{ recording }}"
+            mode: "0600"
       rescue:
         - name: Keep what was recorded
+          when: folder.path is defined
           ansible.builtin.fetch:
             src: "{{ folder.path }}/ebprof.data"
             dest: "{{ recording }}.partial"
             flat: true
             fail_on_missing: false
-
-        - name: Count the node as failed
-          ansible.builtin.fail:
-            msg: It has no whole recording; the cause is above
       always:
         - name: Remove the private folder
+          when: folder.path is defined
           ansible.builtin.file:
             path: "{{ folder.path }}"
             state: absent
+
+- name: List the nodes that failed
+  hosts: "{{ ebprof_hosts | default('all') }}"
+  gather_facts: false
+  vars: *variables
+  tasks:
+    - name: Check that each has a recording
+      ansible.builtin.assert:
+        that: recording is file
+        fail_msg: It has no whole recording; the cause is above. -e ebprof_resume=true tries only such nodes again
+        quiet: true

@@ -23,6 +23,8 @@
 #define PF_MEMALLOC  0x00000800
 #define PF_KTHREAD   0x00200000
 
+#define SIGNAL_GROUP_EXIT 0x4
+
 #define USER_CS_64 0x33
 
 #define TASK_UNINTERRUPTIBLE   0x002
@@ -292,6 +294,13 @@ struct css_set {
 	struct list_head cgrp_links;
 };
 
+struct signal_struct {
+	struct {
+		int counter;
+	} live;
+	unsigned int flags;
+};
+
 struct uprobe_task {
 	struct uprobe *active_uprobe;
 };
@@ -322,6 +331,7 @@ struct task_struct {
 	struct task_io_accounting ioac;
 	__u64 self_exec_id;
 	struct uprobe_task *utask;
+	struct signal_struct *signal;
 };
 
 struct bpf_iter_meta {

@@ -83,14 +83,15 @@ Test(fleet, names_the_throttled_host_though_others_fail)
 		assert_left_clean(fmt("node%d", i), hosts[i]);
 	must("test -z \"$(find node9/tmp -mindepth 1)\"");
 
-	must("cksum run/*.data >before && sed -i 's/Host node[89]/Host gone/' config");
+	must("cksum run/node[1-6].data >before && sed -i 's/Host node[89]/Host gone/' config");
 	add_host("node8", "", NULL);
 	add_host("node9", "", NULL);
+	must("truncate -s 2000 run/node7.data");
 	result = must(FLEET
 		      "--hosts hosts.txt --comm consumer -d 2 --no-probe --resume --format json");
-	assert_has(result.err, "recording 2 hosts");
+	assert_has(result.err, "recording 3 hosts");
 	assert_throttled_is_named(result.out, 9);
-	must("cksum run/node[1-7].data | cmp - before");
+	must("cksum run/node[1-6].data | cmp - before");
 }
 
 Test(fleet, each_failure_gets_one_line_with_its_cause)
@@ -164,6 +165,23 @@ Test(fleet, nothing_is_left_however_it_is_ended)
 	}
 }
 
+Test(fleet, a_whole_window_counts_though_its_probe_is_lost)
+{
+	struct job hosts[] = { add_host("a", "", NULL), add_host("b", "", NULL) };
+	struct job job = start(FLEET "--hosts a,b --comm consumer -d 1 -v");
+
+	await(fmt("grep -q 'a: probing' %s", job.err_path));
+	signal_on(hosts[1], "KILL", "sshd");
+
+	struct result result = finish(job);
+
+	cr_assert_eq(result.status, 3, "%s", result.err);
+	assert_has(result.err, "run/b.data has its whole window, but no probes");
+	assert_has(result.out, "2 nodes");
+	assert_has(run(FLEET "--hosts a,b --comm consumer -d 1 --resume").err,
+		   "1 of 2 hosts already recorded");
+}
+
 Test(fleet, fan_out_is_bounded_and_jump_hosts_work)
 {
 	for (int i = 1; i <= 3; i++)
@@ -198,7 +216,7 @@ Test(fleet, the_static_program_stands_alone)
 	assert_has(must("alone/ebprof record --user nobody id").out, "uid=65534");
 	must("cp \"$(which ebprof)\" alone/ebprof");
 	assert_fails("alone/" FLEET "--hosts a --comm consumer", 1, "make static");
-	must("test -e run/a.data");
+	must("test -e run/a.data.old && ! test -e run/a.data");
 }
 
 Test(fleet, the_playbook_does_the_same)
@@ -210,12 +228,12 @@ Test(fleet, the_playbook_does_the_same)
 
 	struct job empty = add_host("empty", "empty", NULL);
 	struct result result = run(
-		"HOME=$PWD ANSIBLE_LOCAL_TEMP=$PWD/.ansible ANSIBLE_PIPELINING=1 ANSIBLE_SSH_ARGS=\"-F $PWD/config\" LC_ALL=C.UTF-8 "
+		"mkdir run && touch run/node8.data && HOME=$PWD ANSIBLE_LOCAL_TEMP=$PWD/.ansible ANSIBLE_PIPELINING=1 ANSIBLE_SSH_ARGS=\"-F $PWD/config\" LC_ALL=C.UTF-8 "
 		"ansible-playbook -i inventory -f 9 \"$SOURCES\"/../../../scripts/fleet.yml "
 		"-e ebprof_comm=consumer -e ebprof_duration=4 -e ebprof_output=run -e ansible_python_interpreter=/usr/bin/python3");
 
-	cr_assert_eq(result.status, 4, "%s%s", result.out,
-		     result.err); /* some hosts were unreachable */
+	cr_assert_eq(result.status, 2, "%s%s", result.out, result.err); /* some hosts failed */
+	must("test -e run/node8.data.old");
 	assert_has(result.out, "no running process is named 'consumer'");
 	assert_throttled_is_named(must("ebprof diagnose --format json run").out, 7);
 	assert_between(start_spread_s("run/*.data"), 0, 4);

@@ -66,3 +66,39 @@ Test(counts, a_pattern_that_chooses_nothing_says_why)
 	assert_has(must("gcc spin.c -o spin && ebprof record --calls spin ./spin").err,
 		   "loops back to its first instruction");
 }
+
+Test(counts, none_that_could_be_wrong_is_called_exact)
+{
+	static const char *const names[] = { "split", "strlen", "getppid" };
+
+	must("gcc -O2 \"$SOURCES\"/awkward.c -o awkward && nm awkward | grep -q split.part");
+	assert_has(must("ebprof record --calls split --calls strlen --calls getppid ./awkward").err,
+		   "strlen cannot be counted");
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		cr_assert(
+			!json_is_number(json_object_get(
+				json_find(json_at(report_json(""), "functions"), "name", names[i]),
+				"calls")),
+			"%s", names[i]);
+}
+
+Test(counts, a_template_in_a_plug_in_that_is_named_by_its_path)
+{
+	must("echo 'namespace { template <class T> [[gnu::noipa]] T twice(T n) { return 2 * n; } } extern \"C\" int run() { return twice(1) + twice(2); }' >plug.cc");
+	must("g++ -O2 -shared -fPIC plug.cc -o plug.so");
+	must("ebprof record --calls ./plug.so:twice /usr/bin/python3 -c 'import ctypes; ctypes.CDLL(\"./plug.so\").run()'");
+	must("ebprof report -b -p | grep -E ' 2 .*twice<int>'");
+}
+
+Test(counts, hundreds_of_hot_functions_are_all_let_go)
+{
+	must("{ seq -f '__attribute__((noipa)) void f%g(void) {}' 300; echo 'int main() { for (int i = 0; i < 300000; i++) {'; seq -f 'f%g();' 300; echo '} }'; } >many.c");
+	must("gcc -O2 many.c -o many && ebprof record --calls 'f*' ./many");
+
+	json_t *report = report_json("");
+
+	cr_assert_eq(number_at(report, "samples.lost"), 0);
+	assert_between(number_at(json_find(json_at(report, "functions"), "name", "f300"),
+				 "calls_at_least"),
+		       1, 10000);
+}

@@ -26,7 +26,7 @@ static const char *parsed(const char *text)
 Test(hosts, as_people_write_them)
 {
 	static const char *const cases[][2] = {
-		{ "a,b, c;d", "a b c d" },
+		{ "a,b, c;\"d\",", "a b c d" },
 		{ "\xef\xbb\xbf# fleet\r\n\r\n  a  # first, and [odd\r\n\tb\rc#d", "a b c" },
 		{ "a\nA\nops@a\nops@A\na", "a ops@a" },
 		{ "node[08-11].eu", "node08.eu node09.eu node10.eu node11.eu" },

@@ -2,7 +2,7 @@
 
 enum code_class code_class_of(const struct function *function)
 {
-	if (function->kind == FUNCTION_USER)
+	if (function->kind == FUNCTION_USER && *function->name != '[')
 		return function->is_system ? CODE_SYSTEM : CODE_OWN;
 	return function->kind == FUNCTION_KERNEL ? CODE_KERNEL : CODE_LABEL;
 }

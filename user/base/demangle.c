@@ -35,15 +35,6 @@ size_t symbol_base_length(const char *symbol)
 	return llvm ? (size_t)(llvm - symbol) : strlen(symbol);
 }
 
-char *symbol_entry_name(const char *symbol)
-{
-	size_t length = symbol_base_length(symbol);
-
-	if (strstr(symbol + length, ".cold") || strstr(symbol + length, ".part"))
-		return NULL;
-	return alloc_printf("%.*s", (int)length, symbol);
-}
-
 struct demangling {
 	struct buffer text;
 	jmp_buf too_long;

@@ -9,7 +9,3 @@ size_t symbol_base_length(const char *symbol);
 
 /* A C++ or Rust symbol as it is written in source; any other unchanged. The caller frees it. */
 char *name_demangled(const char *symbol);
-
-/* The symbol without those suffixes, or NULL for a piece that no call enters by. The caller frees
- * it. */
-char *symbol_entry_name(const char *symbol);

@@ -8,7 +8,8 @@
 #include "capture/notes.h"
 #include "capture/uprobes.h"
 
-#define FREE_HITS 10000 /* of each function */
+#define FREE_HITS     10000 /* of each function */
+#define ALL_FREE_HITS 100000
 /* Budget that goes unused is kept, but not so much that a function that turns hot runs wild for
  * long. */
 #define MAX_CREDIT_NS ((double)NS_PER_S)
@@ -29,7 +30,8 @@ struct calls {
 
 	double hit_ns, credit_ns;
 	uint64_t cpu_ns;
-	uint64_t charged[WIRE_MAX_PROBES]; /* hits, by function */
+	uint64_t hits[WIRE_MAX_PROBES]; /* by function, at the last look */
+	uint64_t free_hits;             /* that have been used */
 };
 
 struct calls *calls_open(const struct calls_options *options, const struct target *target,
@@ -85,11 +87,14 @@ void calls_enforce_budget(struct calls *calls, uint64_t cpu_ns)
 	calls->cpu_ns = cpu_ns;
 	calls->credit_ns = MIN(calls->credit_ns + income_ns, MAX_CREDIT_NS);
 	for (size_t i = 0; i < count; i++) {
-		uint64_t hits = MAX(probes[i].hits, FREE_HITS) - FREE_HITS;
+		uint64_t hits = probes[i].hits;
+		uint64_t gratis = MIN(MIN(hits, FREE_HITS) - MIN(calls->hits[i], FREE_HITS),
+				      ALL_FREE_HITS - calls->free_hits);
 
 		if (!uprobes_function(calls->uprobes, i)->is_detached)
-			cost_ns[i] = (double)(hits - calls->charged[i]) * calls->hit_ns;
-		calls->charged[i] = hits;
+			cost_ns[i] = (double)(hits - calls->hits[i] - gratis) * calls->hit_ns;
+		calls->free_hits += gratis;
+		calls->hits[i] = hits;
 		calls->credit_ns -= cost_ns[i];
 	}
 	/* The dearest goes first, and takes its debt with it. */
@@ -112,7 +117,7 @@ static enum count_kind kind_of(struct calls *calls, size_t index)
 	if (function->is_detached)
 		return COUNT_TOO_HOT;
 	if (function->has_gaps || programs_probes(calls->programs)[index].has_missed ||
-	    (!function->is_everywhere && programs_has_forked(calls->programs)))
+	    (!function->is_everywhere && programs_has_left_probes(calls->programs)))
 		return COUNT_PARTIAL;
 	return COUNT_EXACT;
 }

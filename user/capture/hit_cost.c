@@ -1,10 +1,9 @@
 #include "capture/hit_cost.h"
 
-#include <bpf/libbpf.h>
-
 #include "base/clock.h"
 #include "base/statistics.h"
 #include "bpf/wire.h"
+#include "capture/probe_links.h"
 #include "host/process.h"
 
 #define TRIALS     101
@@ -25,15 +24,15 @@ static void find_offset(void *offset, const struct mapped_code *code)
 
 double hit_cost_ns(struct bpf_program *program)
 {
-	struct bpf_uprobe_opts options = { .sz = sizeof(options), .bpf_cookie = WIRE_MAX_PROBES };
+	CLEANUP(removals_finish) struct removals removals = {};
 	double took_ns[TRIALS];
 	uint64_t offset = 0;
 
 	process_each_code("", getpid(), find_offset, &offset);
 
-	struct bpf_link *link = offset ? bpf_program__attach_uprobe_opts(
-						 program, 0, "/proc/self/exe", offset, &options)
-				       : NULL;
+	struct probe_link *link = offset ? probe_link_new(program, "/proc/self/exe", offset,
+							  getpid(), WIRE_MAX_PROBES)
+					 : NULL;
 
 	if (!link)
 		return DEFAULT_NS;
@@ -43,6 +42,6 @@ double hit_cost_ns(struct bpf_program *program)
 		hit_cost_specimen();
 		took_ns[i] = (double)(monotonic_ns() - before_ns);
 	}
-	bpf_link__destroy(link);
+	probe_link_remove(link, &removals);
 	return median_of(took_ns, TRIALS);
 }

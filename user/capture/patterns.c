@@ -8,6 +8,7 @@
 #include "symbols/source.h"
 
 #define MAX_COMPARED 128
+#define ANONYMOUS    "(anonymous namespace)::"
 
 struct pattern pattern_parse(const char *text)
 {
@@ -15,8 +16,11 @@ struct pattern pattern_parse(const char *text)
 
 	if (!colon || colon[1] == ':' || colon == text || colon[-1] == '[')
 		return (struct pattern){ text, .glob = text };
-	return (struct pattern){ text, alloc_printf("%.*s", (int)(colon - text), text),
-				 .glob = colon + 1 };
+
+	AUTO_FREE char *module = alloc_printf("%.*s", (int)(colon - text), text);
+	char *real = strchr(module, '/') ? realpath(module, NULL) : NULL;
+
+	return (struct pattern){ text, real ?: TAKE(module), .glob = colon + 1 };
 }
 
 bool pattern_covers(const struct pattern *pattern, const char *path)
@@ -39,12 +43,38 @@ static char *without_parameters(const char *name)
 	return alloc_text(name);
 }
 
+/* Cuts a template's return type, and the anonymous namespace, off a name with no parameters. */
+static char *without_qualifiers(char *name)
+{
+	char *start = name;
+	int depth = 0;
+
+	for (char *at = name; *at && text_ends(name, ">"); at++) {
+		depth += strchr("<(", *at) ? 1 : strchr(">)", *at) ? -1 : 0;
+		start = *at == ' ' && !depth ? at + 1 : start;
+	}
+	return start + (text_starts(start, ANONYMOUS) ? strlen(ANONYMOUS) : 0);
+}
+
 bool pattern_matches(const struct pattern *pattern, const char *symbol, const char *name)
 {
 	AUTO_FREE char *bare = without_parameters(name);
+	char *own = without_qualifiers(bare);
 
-	return text_equal(pattern->glob, symbol) || text_equal(pattern->glob, name) ||
-	       !fnmatch(pattern->glob, bare, 0) || !fnmatch(pattern->glob, name, 0);
+	if (text_equal(pattern->glob, symbol) || text_equal(pattern->glob, name) ||
+	    !fnmatch(pattern->glob, name, 0) || !fnmatch(pattern->glob, bare, 0) ||
+	    !fnmatch(pattern->glob, own, 0))
+		return true;
+	if (!text_ends(own, ">"))
+		return false;
+	own[strcspn(own, "<")] = 0;
+	return !fnmatch(pattern->glob, own, 0);
+}
+
+void pattern_refuse(struct pattern *pattern, const char *name, const char *reason)
+{
+	pattern->refusal =
+		pattern->refusal ?: alloc_printf("%s cannot be counted: it %s", name, reason);
 }
 
 /* The fewest edits that make the word appear in the name, doubled, and one more if it is not then
@@ -125,16 +155,14 @@ char *pattern_excuse(const struct pattern *pattern)
 					     near[1].name ? ", " : "", near[1].name ?: "",
 					     near[2].name ? ", " : "", near[2].name ?: "");
 
-	if (pattern->looping)
-		return alloc_printf(
-			"'%s' matches only %s, which loops back to its first instruction, so a probe cannot tell its calls from its turns",
-			pattern->text, pattern->looping);
+	if (pattern->refusal)
+		return alloc_text(pattern->refusal);
 	if (pattern->inlined)
 		return alloc_printf(
 			"'%s' matches only inlined code (%s), which has no entry to count; name its caller, or build with -fno-inline; %s",
 			pattern->text, pattern->inlined, names);
 	return alloc_printf(
-		"no function matches '%s' (one that is inlined or stripped has no symbol); %s",
+		"no function matches '%s' in the files that the target was seen to load (one that is inlined or stripped has no symbol); %s",
 		pattern->text, names);
 }
 
@@ -142,7 +170,7 @@ void pattern_release(struct pattern *pattern)
 {
 	free(pattern->module);
 	free(pattern->inlined);
-	free(pattern->looping);
+	free(pattern->refusal);
 	for (size_t i = 0; i < NEAR_NAMES; i++)
 		free(pattern->near[i].name);
 }

@@ -13,7 +13,7 @@ struct pattern {
 	size_t matches;
 
 	char *inlined; /* a function that would match, if it were not always inlined */
-	char *looping; /* one that matches, but whose calls no probe can count */
+	char *refusal; /* why one that matches cannot be counted */
 	struct near_name {
 		char *name;
 		size_t distance;
@@ -28,7 +28,8 @@ bool pattern_covers(const struct pattern *pattern, const char *path);
 /* `name` is the symbol demangled. It matches with or without its parameters. */
 bool pattern_matches(const struct pattern *pattern, const char *symbol, const char *name);
 
-/* These two gather what pattern_excuse needs. The second takes the binary's DWARF. */
+/* These three gather what pattern_excuse needs. The last takes the binary's DWARF. */
+void pattern_refuse(struct pattern *pattern, const char *name, const char *reason);
 void pattern_consider(struct pattern *pattern, const char *name);
 void patterns_consider_inlined(struct pattern *patterns, size_t count, struct binary *binary);
 

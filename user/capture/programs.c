@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "capture/probe_links.h"
 #include "capture/syscall_waits.h"
 #include "ebprof.skel.h"
 #include "symbols/debug_file.h"
@@ -101,6 +102,8 @@ static void choose_programs(struct ebprof_bpf *bpf, const struct programs_settin
 		bpf_program__set_autoload(program,
 					  is_needed(bpf, program, settings, has_socket_hooks) &&
 						  (!kernel || kernel_has(kernel, program)));
+	probe_links_prepare(bpf->progs.on_call, kernel);
+	probe_links_prepare(bpf->progs.on_work_call, kernel);
 	btf__free(kernel);
 }
 
@@ -247,9 +250,9 @@ const struct wire_probe *programs_probes(const struct programs *programs)
 	return programs->bpf->bss->probes;
 }
 
-bool programs_has_forked(const struct programs *programs)
+bool programs_has_left_probes(const struct programs *programs)
 {
-	return programs->bpf->bss->has_forked;
+	return programs->bpf->bss->has_left_probes;
 }
 
 void programs_set_window(struct programs *programs, struct wire_window window)

@@ -40,7 +40,8 @@ struct bpf_program *programs_work_call(const struct programs *programs);
 /* The one that counts calls by their callers, and what it has seen, by its cookie. */
 struct bpf_program *programs_call(const struct programs *programs);
 const struct wire_probe *programs_probes(const struct programs *programs);
-bool programs_has_forked(const struct programs *programs);
+/* Whether the target may have run where a probe that is set for one process does not reach. */
+bool programs_has_left_probes(const struct programs *programs);
 
 /* The tags by which the kernel's symbols name the programs' functions, with commas between. The
  * caller frees it. */

@@ -139,6 +139,8 @@ static void begin_survey(struct recorder *recorder)
 
 	recorder->survey = survey_new(recorder->writer);
 	survey_put(recorder->survey, "work", recorder->options.work.text);
+	survey_put(recorder->survey, "counted_calls",
+		   recorder->calls ? recorder->options.calls.patterns.items[0] : "none");
 	/* Until its exec, a command's process is a copy of ours. */
 	if (arguments)
 		survey_put(recorder->survey, "process.arguments", arguments);

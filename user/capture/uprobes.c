@@ -1,8 +1,6 @@
 #include "capture/uprobes.h"
 
-#include <bpf/libbpf.h>
 #include <errno.h>
-#include <pthread.h>
 
 #include "base/demangle.h"
 #include "base/text.h"
@@ -12,8 +10,6 @@
 #include "symbols/needed.h"
 
 #define MAX_LINKS 4096
-/* The kernel waits for tens of milliseconds as each probe goes, but waits can overlap. */
-#define CLOSING_THREADS 64
 
 /* Its functions are those from `first` up to `end`. */
 struct file {
@@ -31,6 +27,7 @@ struct uprobes {
 	VEC(struct probed_function) functions;
 	struct intern visits; /* pairs of a process and a file */
 	size_t link_count;
+	struct removals removals;
 	bool has_begun, is_full;
 	int error;
 	bool reads_system; /* not until it is known which patterns reach its libraries */
@@ -41,6 +38,7 @@ struct reading {
 	int fd;
 	const char *path;
 	bool is_system;
+	struct intern bypassed; /* the symbols of functions whose probes would miss some calls */
 };
 
 static bool is_system_library(const char *path)
@@ -57,35 +55,60 @@ static bool is_sought(const struct reading *reading, size_t index)
 	       pattern_covers(&uprobes->patterns.items[index], reading->path);
 }
 
-static void consider(void *context, const char *symbol, uint64_t offset, uint64_t size_bytes)
+/* Returns where its probe goes, or 0 if no pattern wants it or it cannot be counted. */
+static uint64_t choose(struct reading *reading, const struct function_entry *function,
+		       const char *symbol)
 {
-	const struct reading *reading = context;
-	struct uprobes *uprobes = reading->uprobes;
-	AUTO_FREE char *entry = text_ends(symbol, "@plt") || text_equal(symbol, "_start")
-					? NULL
-					: symbol_entry_name(symbol);
-	AUTO_FREE char *name = entry ? name_demangled(entry) : NULL;
+	AUTO_FREE char *name = name_demangled(symbol);
 	uint64_t place = 0;
 
-	for (size_t i = 0; name && i < uprobes->patterns.count; i++) {
-		struct pattern *pattern = &uprobes->patterns.items[i];
+	for (size_t i = 0; i < reading->uprobes->patterns.count; i++) {
+		struct pattern *pattern = &reading->uprobes->patterns.items[i];
 
 		if (!is_sought(reading, i))
 			continue;
-		if (!pattern_matches(pattern, entry, name)) {
+		if (!pattern_matches(pattern, symbol, name)) {
 			if (!pattern->matches)
 				pattern_consider(pattern, name);
-		} else if ((place = entry_offset(reading->fd, offset, size_bytes))) {
+		} else if (!function->is_resolver &&
+			   (place = entry_offset(reading->fd, function->offset,
+						 function->size_bytes))) {
 			pattern->matches++;
 		} else {
-			pattern->looping = pattern->looping ?: alloc_text(name);
+			pattern_refuse(
+				pattern, name,
+				function->is_resolver
+					? "only picks a version for the CPU, once; name the version that a report shows"
+					: "loops back to its first instruction, so a probe cannot tell its calls from its turns");
+			intern_text(&reading->bypassed, symbol);
 		}
 	}
+	return place;
+}
+
+static void consider(void *context, const struct function_entry *function)
+{
+	struct reading *reading = context;
+	struct uprobes *uprobes = reading->uprobes;
+	const char *suffix = function->symbol + symbol_base_length(function->symbol);
+	AUTO_FREE char *symbol =
+		alloc_printf("%.*s", (int)(suffix - function->symbol), function->symbol);
+
+	/* Where the compiler has split a function, callers may hold its start and call only the
+	 * rest. */
+	if (strstr(suffix, ".part"))
+		intern_text(&reading->bypassed, symbol);
+	if (strstr(suffix, ".part") || strstr(suffix, ".cold") || text_ends(symbol, "@plt") ||
+	    text_equal(symbol, "_start"))
+		return;
+
+	uint64_t place = choose(reading, function, symbol);
+
 	uprobes->is_full |= place && uprobes->functions.count == WIRE_MAX_PROBES;
 	if (place && !uprobes->is_full)
 		vec_push(&uprobes->functions,
 			 { intern_text(&uprobes->texts, reading->path),
-			   intern_text(&uprobes->texts, entry), .offset = place });
+			   intern_text(&uprobes->texts, symbol), .offset = place });
 }
 
 static void read_file(struct reading *reading, struct file *file)
@@ -109,6 +132,13 @@ static void read_file(struct reading *reading, struct file *file)
 		binary_each_function(binary, consider, reading);
 	file->end = uprobes->functions.count;
 	file->is_read = true;
+	for (size_t i = file->first; i < file->end; i++) {
+		struct probed_function *function = &uprobes->functions.items[i];
+
+		function->has_gaps =
+			intern_find(&reading->bypassed, function->symbol, strlen(function->symbol));
+	}
+	intern_free(&reading->bypassed);
 	vec_each (pattern, &uprobes->patterns)
 		lacks_any |= !pattern->matches;
 	if (binary && lacks_any && !reading->is_system && !uprobes->has_begun)
@@ -121,13 +151,11 @@ static void attach(struct uprobes *uprobes, const struct file *file, int fd, pid
 
 	for (size_t i = file->first; i < file->end; i++) {
 		struct probed_function *function = &uprobes->functions.items[i];
-		struct bpf_uprobe_opts options = { .sz = sizeof(options), .bpf_cookie = i };
-		struct bpf_link *link =
+		struct probe_link *link =
 			function->is_detached || uprobes->link_count == MAX_LINKS
 				? NULL
-				: bpf_program__attach_uprobe_opts(uprobes->program,
-								  file->is_everywhere ? -1 : tgid,
-								  path, function->offset, &options);
+				: probe_link_new(uprobes->program, path, function->offset,
+						 file->is_everywhere ? -1 : tgid, i);
 
 		function->is_everywhere = file->is_everywhere;
 		function->has_gaps |= !link || uprobes->has_begun;
@@ -141,7 +169,7 @@ static void attach(struct uprobes *uprobes, const struct file *file, int fd, pid
 
 static void probe_file(struct uprobes *uprobes, int fd, const char *path, pid_t tgid)
 {
-	struct reading reading = { uprobes, fd, path, is_system_library(path) };
+	struct reading reading = { uprobes, fd, path, .is_system = is_system_library(path) };
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) || (reading.is_system && !uprobes->reads_system))
@@ -232,6 +260,9 @@ struct uprobes *uprobes_new(const struct text_list *patterns, struct bpf_program
 		vec_push(&uprobes->patterns, pattern_parse(*text));
 	if (command)
 		needed_by_command(command, &paths);
+	vec_each (pattern, &uprobes->patterns)
+		if (pattern->module && *pattern->module == '/' && target->tgids.count)
+			intern_text(&paths, pattern->module);
 	find_shared(uprobes, target);
 	probe_target(uprobes, target, &paths);
 	/* So that * means the program's own functions, and malloc the C library's. */
@@ -263,15 +294,17 @@ void uprobes_detach(struct uprobes *uprobes, size_t index)
 	struct probed_function *function = uprobes_function(uprobes, index);
 
 	vec_each (link, &function->links)
-		bpf_link__destroy(*link);
+		probe_link_remove(*link, &uprobes->removals);
 	vec_free(&function->links);
 	function->is_detached = true;
 }
 
 char *uprobes_complaint(const struct uprobes *uprobes, size_t pattern)
 {
-	if (!uprobes->patterns.items[pattern].matches)
-		return pattern_excuse(&uprobes->patterns.items[pattern]);
+	const struct pattern *chosen = &uprobes->patterns.items[pattern];
+
+	if (!chosen->matches || (chosen->refusal && !strpbrk(chosen->glob, "*?")))
+		return pattern_excuse(chosen);
 	if (!pattern && uprobes->is_full)
 		return alloc_printf(
 			"more than %d functions match, and only that many are counted; use narrower patterns",
@@ -281,35 +314,13 @@ char *uprobes_complaint(const struct uprobes *uprobes, size_t pattern)
 	return NULL;
 }
 
-struct closing {
-	struct uprobes *uprobes;
-	size_t next;
-};
-
-static void *close_some(void *context)
-{
-	struct closing *closing = context;
-
-	for (size_t index; (index = __atomic_fetch_add(&closing->next, 1, __ATOMIC_RELAXED)) <
-			   uprobes_count(closing->uprobes);)
-		uprobes_detach(closing->uprobes, index);
-	return NULL;
-}
-
 void uprobes_free(struct uprobes *uprobes)
 {
-	struct closing closing = { uprobes, 0 };
-	pthread_t threads[CLOSING_THREADS];
-	size_t count = 0;
-
 	if (!uprobes)
 		return;
-	while (count + 1 < MIN(uprobes_count(uprobes), CLOSING_THREADS) &&
-	       !pthread_create(&threads[count], NULL, close_some, &closing))
-		count++;
-	close_some(&closing);
-	while (count)
-		pthread_join(threads[--count], NULL);
+	for (size_t i = 0; i < uprobes->functions.count; i++)
+		uprobes_detach(uprobes, i);
+	removals_finish(&uprobes->removals);
 	vec_each (pattern, &uprobes->patterns)
 		pattern_release(pattern);
 	vec_free(&uprobes->patterns);

@@ -7,9 +7,8 @@
 #pragma once
 
 #include "base/intern.h"
+#include "capture/probe_links.h"
 #include "capture/target.h"
-
-struct bpf_program;
 
 /* Its index is the cookie that the program gets. */
 struct probed_function {
@@ -18,7 +17,7 @@ struct probed_function {
 	bool is_everywhere; /* in every process, not just in those that have been found */
 	bool has_gaps;      /* some of its calls may have gone unseen */
 	bool is_detached;
-	VEC(struct bpf_link *) links;
+	VEC(struct probe_link *) links;
 };
 
 struct uprobes;

@@ -82,8 +82,8 @@ struct work *work_open(const struct work_spec *spec, const struct target *target
 	*work = (struct work){
 		.spec = *spec,
 		.programs = programs,
-		.cycles = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
-		.instructions = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
+		.cycles = { PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES },
+		.instructions = { PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS },
 	};
 	if (spec->kind == WORK_CALLS)
 		work->uprobes = uprobes_new(&(struct text_list){ &work->spec.subject, 1, 1 },

@@ -138,6 +138,10 @@ int agent_main(int argc, char **argv)
 	struct error err = {};
 	int status = 0;
 
+	if (argc == 2 && text_equal(argv[1], "--version")) {
+		puts(AGENT_VERSION);
+		return EXIT_SUCCESS;
+	}
 	if (isatty(STDIN_FILENO) || argc > 2 ||
 	    (argc == 2 && !text_equal(argv[1], "--temporary"))) {
 		say("this is what 'ebprof fleet' runs on each node; see 'ebprof fleet --help'");

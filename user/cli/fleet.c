@@ -18,14 +18,27 @@ static char *path_of(const struct fleet_arguments *args, const struct host *host
 			    host->name);
 }
 
+static bool is_recorded(const struct fleet_arguments *args, const struct host *host)
+{
+	AUTO_FREE char *path = path_of(args, host);
+	CLEANUP(intern_free) struct intern texts = {};
+	struct error ignored;
+	CLEANUP(summary_cleanup) struct summary *summary = summary_load(path, 0, &texts, &ignored);
+
+	return summary && !summary->damage && (args->has_no_probes || summary->vitals.probes.count);
+}
+
 static void plan_visits(struct fleet *fleet, struct fleet_arguments *args)
 {
 	size_t all = args->hosts.list.count;
 
 	program_read(&args->plan.program, &args->plan.no_program);
-	vec_each (host, &args->hosts.list)
-		if (!args->resumes || !folder_has_recording(args->plan.folder, host->name))
+	vec_each (host, &args->hosts.list) {
+		if (!args->resumes)
+			folder_retire(args->plan.folder, host->name);
+		if (!is_recorded(args, host))
 			vec_push(&fleet->visits, { .plan = &args->plan, .host = host });
+	}
 	if (args->resumes)
 		say("%zu of %zu host%s already recorded", all - fleet->visits.count, all,
 		    plural(all));
@@ -64,7 +77,10 @@ static void say_failures(struct fleet *fleet, const struct fleet_arguments *args
 		AUTO_FREE char *path =
 			cause && visit->saved_bytes ? path_of(args, visit->host) : NULL;
 
-		if (path)
+		if (path && visit->lacks_only_probes)
+			say("%s: %s; %s has its whole window, but no probes", visit->host->name,
+			    cause, path);
+		else if (path)
 			say("%s: %s; what it had recorded is in %s" PARTIAL_SUFFIX,
 			    visit->host->name, cause, path);
 		else if (cause && !fleet->is_stopping)
@@ -97,8 +113,7 @@ static int visit_all(struct fleet *fleet, const struct fleet_arguments *args, st
 		return fail(
 			err, EINTR,
 			"interrupted; add --resume to record only the hosts that had not finished");
-	if (fleet->counts[VISIT_FAILED] == args->hosts.list.count)
-		return fail(err, EIO, "no host could be recorded; -v shows all that ssh said");
+
 	return 0;
 }
 
@@ -114,7 +129,9 @@ static int diagnose_recorded(const struct fleet_arguments *args, struct error *e
 		if (folder_has_recording(args->plan.folder, host->name))
 			vec_push(&files, intern_text(&paths, path));
 	}
-	if (files.count == 1) {
+	if (!files.count) {
+		result = fail(err, EIO, "no host could be recorded; -v shows more of each");
+	} else if (files.count == 1) {
 		AUTO_FREE char *quoted = shell_quoted(files.items[0]);
 
 		say("one recording has no peer to be compared with; its profile: ebprof report %s",

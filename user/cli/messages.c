@@ -1,10 +1,12 @@
 #include <stdarg.h>
+#include <sys/ioctl.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
-#define MAX_MESSAGE_BYTES 8192
+#define MAX_MESSAGE_BYTES  8192
+#define MAX_PROGRESS_BYTES 256
 
 static bool verbose;
 static int progress_width; /* of the progress line that is showing */
@@ -43,7 +45,9 @@ int say_error(const struct error *err)
 
 void show_progress(const char *format, ...)
 {
+	static char shown[MAX_PROGRESS_BYTES];
 	pid_t foreground = tcgetpgrp(STDERR_FILENO);
+	struct winsize window = {};
 	va_list args;
 
 	/* A job in the background that writes to its terminal can be stopped for it. */
@@ -52,7 +56,12 @@ void show_progress(const char *format, ...)
 	va_start(args, format);
 	AUTO_FREE char *text = format_printable(format, args);
 	va_end(args);
-	progress_width = fprintf(stderr, "\r%-*s", progress_width - 1, text);
+	if (progress_width && text_equal(text, shown))
+		return;
+	/* A line that wraps cannot be replaced. */
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+	snprintf(shown, sizeof(shown), "%s", text);
+	progress_width = fprintf(stderr, "\r%-*.*s", progress_width - 1, window.ws_col - 1, text);
 }
 
 static void print_log(enum log_level level, const char *message)

@@ -177,7 +177,7 @@ void record_parse(int argc, char **argv, struct record_arguments *args)
 				     .children = common_options };
 
 	*args = (struct record_arguments){ .output = DEFAULT_RECORDING,
-					   .recorder.work = { WORK_BYTES, "bytes" },
+					   .recorder.work = { WORK_BYTES, "bytes", "" },
 					   .recorder.calls.budget_percent = 10 };
 	parse_arguments(&parser, argc, argv, args);
 }

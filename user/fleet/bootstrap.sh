@@ -7,14 +7,15 @@ fail() {
 	exit 1
 }
 
-# Many machines do not let programs run from /tmp.
+# With room for that many bytes. Many machines do not let programs run from /tmp.
 make_folder() {
 	for parent in "${TMPDIR:-/tmp}" /var/tmp /dev/shm "$HOME"; do
 		folder=$(mktemp -d "$parent/ebprof.XXXXXXXX" 2>/dev/null) || continue
-		{ echo : >"$folder/ebprof" && chmod 700 "$folder/ebprof" && "$folder/ebprof"; } 2>/dev/null && return
+		{ head -c "$1" /dev/zero >"$folder/ebprof" && echo : >"$folder/ebprof" && chmod 700 "$folder/ebprof" &&
+			"$folder/ebprof"; } 2>/dev/null && return
 		rm -rf "$folder"
 	done
-	fail "it has no temporary folder from which a program may run; install ebprof there"
+	fail "it has no temporary folder with room, from which a program may run; install ebprof there"
 }
 
 main() {
@@ -28,14 +29,14 @@ main() {
 	fi
 	installed=$(command -v ebprof)
 	# shellcheck disable=SC2086 # no word or two
-	[ "$("${installed:-false}" --version 2>/dev/null </dev/null)" != "ebprof $1" ] || exec $as_root "$installed" agent
+	[ "$("${installed:-false}" agent --version 2>/dev/null </dev/null)" != "$1" ] || exec $as_root "$installed" agent
 	$as_root true </dev/null || exit
 
 	folder=''
 	trap 'rm -rf "$folder"' EXIT
 	trap exit HUP INT PIPE TERM
 	umask 077
-	make_folder
+	make_folder "$2"
 	echo "@ebprof send 0"
 	# If the network is cut, nothing else would ever end the wait.
 	limit=''

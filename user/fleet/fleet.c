@@ -1,12 +1,12 @@
 #include "fleet/fleet.h"
 
 #include "base/clock.h"
-#include "fleet/folder.h"
 
 #define STEP_MS 100
 /* By default sshd turns away some of the connections past ten that are logging in, and a jump host
  * sees them all. */
-#define MAX_CONNECTING 8
+#define MAX_LOGINS 8
+#define LOGIN_NS   (3 * NS_PER_S)
 /* One host probes at a time for every so many in the batch, so that a batch takes about a minute at
  * most. */
 #define HOSTS_PER_PROBE 32
@@ -34,11 +34,16 @@ static void advance(struct fleet *fleet, enum visit_stage stage, size_t most)
 	}
 }
 
-/* Only now, so that a run that reaches no host leaves the last one's recordings as they were. */
-static void retire_recordings(const struct fleet *fleet)
+/* One that has taken longer is probably down, and should not hold up the rest. */
+static size_t free_logins(const struct fleet *fleet)
 {
+	uint64_t now_ns = monotonic_ns();
+	size_t left = MAX_LOGINS;
+
 	vec_each (visit, &fleet->visits)
-		folder_retire(visit->plan->folder, visit->host->name);
+		left -= left && visit->stage == VISIT_CONNECTING &&
+			now_ns - visit->began_ns < LOGIN_NS;
+	return left;
 }
 
 static void pace(struct fleet *fleet, size_t active)
@@ -51,11 +56,11 @@ static void pace(struct fleet *fleet, size_t active)
 		if (!counts[VISIT_RECORDING])
 			advance(fleet, VISIT_RECORDED, probes - counts[VISIT_PROBING]);
 	} else if (counts[VISIT_PENDING] && active < fleet->parallel) {
-		advance(fleet, VISIT_PENDING,
-			MIN(fleet->parallel - active, MAX_CONNECTING - counts[VISIT_CONNECTING]));
+		size_t logins = free_logins(fleet);
+
+		advance(fleet, VISIT_PENDING, MIN(fleet->parallel - active, logins));
 	} else if (active && counts[VISIT_READY] == active) {
-		if (!fleet->batches++)
-			retire_recordings(fleet);
+
 		fleet->is_recording = true;
 		fleet->started_ns = monotonic_ns();
 		advance(fleet, VISIT_READY, active);

@@ -12,8 +12,7 @@ struct fleet {
 	size_t parallel; /* the most hosts in a batch */
 
 	size_t counts[VISIT_STAGES]; /* of the visits, as of the last step */
-	size_t batches;              /* that have started to record */
-	uint64_t started_ns;         /* the last of those */
+	uint64_t started_ns;         /* when the last batch began to record */
 	bool is_recording, is_stopping;
 };
 

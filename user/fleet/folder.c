@@ -58,5 +58,6 @@ int folder_begin_recording(int folder, const char *name)
 
 int folder_keep_recording(int folder, const char *name)
 {
+	folder_retire(folder, name);
 	return change_suffix(folder, name, PARTIAL, WHOLE);
 }

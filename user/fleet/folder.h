@@ -1,6 +1,6 @@
 /*
  * The folder of a fleet's recordings. One arrives as NAME.data.partial, and becomes NAME.data only
- * once it is whole. What it would replace is kept with .old added.
+ * once its window is over. What it would replace is kept with .old added.
  */
 #pragma once
 

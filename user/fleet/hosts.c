@@ -15,7 +15,7 @@
 
 #define DIGITS     "0123456789"
 #define WORD       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_"
-#define SEPARATORS " \t\r\n,;"
+#define SEPARATORS " \t\r\n,;\"'"
 #define UTF8_BOM   "\xef\xbb\xbf"
 
 struct parser {
@@ -171,7 +171,7 @@ static bool looks_like_file(const char *argument)
 	struct stat status;
 
 	return strchr(argument, '/') || text_ends(argument, ".txt") ||
-	       text_ends(argument, ".list") ||
+	       text_ends(argument, ".list") || text_ends(argument, ".csv") ||
 	       (!stat(argument, &status) && !S_ISDIR(status.st_mode));
 }
 

@@ -6,6 +6,11 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/version.h"
+
+/* An ebprof that a node already has is used if `ebprof agent --version` prints this. The last part
+ * is the protocol's. */
+#define AGENT_VERSION EBPROF_VERSION "/1"
 
 #define MAX_MESSAGE_BYTES 65536
 

@@ -21,6 +21,8 @@ static const char *const cures[][2] = {
 	{ "Could not resolve hostname", "check its spelling" },
 	{ "Connection refused", "is it up, and running sshd?" },
 	{ "No route to host", "is it up?" },
+	{ "Bad configuration option", "mend the ssh config" },
+	{ "must have a tty", "turn off requiretty in sudoers, or log in as root" },
 	{ "sudo: ", "allow sudo without a password, or log in as root" },
 	{ "sudoers", "allow sudo without a password, or log in as root" },
 };
@@ -51,7 +53,11 @@ static int spawn(pid_t *pid, char *const *argv, const int ends[3])
  * login shell. */
 static int run_ssh(pid_t *pid, const struct host *host, const char *config, const int ends[3])
 {
-	const char *argv[20] = { "ssh", "-T", "-oBatchMode=yes", "-oRemoteCommand=none",
+	const char *argv[20] = { "ssh",
+				 "-T",
+				 "-oBatchMode=yes",
+				 "-oLogLevel=ERROR",
+				 "-oRemoteCommand=none",
 				 "-oClearAllForwardings=yes" };
 	size_t count = 0;
 

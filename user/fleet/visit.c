@@ -6,7 +6,6 @@
 #include "base/embed.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "base/version.h"
 #include "fleet/folder.h"
 
 #define MAX_RECORDING_BYTES (UINT64_C(4) << 30)
@@ -53,12 +52,15 @@ void visit_fail(struct visit *visit, const char *format, ...)
 	va_start(args, format);
 	visit->cause = alloc_vprintf(format, args);
 	va_end(args);
+	/* A whole window is worth diagnosing even without its probes. */
+	visit->lacks_only_probes = visit->stage >= VISIT_RECORDED && visit->file >= 0 &&
+				   !folder_keep_recording(visit->plan->folder, visit->host->name);
 	enter(visit, VISIT_FAILED);
 }
 
 void visit_start(struct visit *visit)
 {
-	AUTO_FREE char *script = alloc_printf("%s\nmain %s %zu; exit\n", bootstrap, EBPROF_VERSION,
+	AUTO_FREE char *script = alloc_printf("%s\nmain %s %zu; exit\n", bootstrap, AGENT_VERSION,
 					      visit->plan->program.count);
 	struct error err;
 
@@ -75,7 +77,7 @@ static void save(struct visit *visit, const uint8_t *bytes, size_t size)
 
 	if (visit->file < 0)
 		buffer_put(&visit->early, bytes, size);
-	else
+	else if (!result)
 		visit->saved_bytes += size;
 	if (result)
 		visit_fail(visit, "cannot save its recording here: %s", strerror(-result));
@@ -197,9 +199,13 @@ static void send_some(struct visit *visit, uint64_t now_ns)
 		outbox->count -= written;
 		memmove(outbox->items, outbox->items + written, outbox->count);
 	} else if (visit->upload_left) {
-		visit->upload_left -=
+		size_t written =
 			write_some(visit, program->items + program->count - visit->upload_left,
 				   visit->upload_left);
+
+		visit->upload_left -= written;
+		if (written && !visit->is_stopping)
+			visit->began_ns = visit->heard_ns = now_ns;
 	}
 }
 

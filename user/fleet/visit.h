@@ -39,6 +39,7 @@ struct visit {
 	enum visit_stage stage;
 	char *cause;          /* of its failure */
 	uint64_t saved_bytes; /* of its recording */
+	bool lacks_only_probes;
 
 	struct ssh ssh;
 	struct inbox inbox;

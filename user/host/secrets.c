@@ -85,11 +85,14 @@ static void put(struct masking *masking, const char *text, size_t length)
 /* Copies `kept` characters, hides what follows up to any of `ends`, and returns the rest. */
 static const char *hide(struct masking *masking, const char *at, size_t kept, const char *ends)
 {
-	char quote[2] = { kept && strchr("\"'", at[kept - 1]) ? at[kept - 1] : '\0' };
+	const char *quote = !kept                  ? NULL
+			    : at[kept - 1] == '"'  ? "\""
+			    : at[kept - 1] == '\'' ? "'"
+						   : NULL;
 
 	put(masking, at, kept);
 	put(masking, MASK, strlen(MASK));
-	return at + kept + strcspn(at + kept, *quote ? quote : ends);
+	return at + kept + strcspn(at + kept, quote ?: ends);
 }
 
 /* Hides the password of user:password@host or user/password@host, which may itself hold an @ or a

@@ -44,14 +44,15 @@ static uint32_t add_label(struct builder *builder, enum function_kind kind, cons
 	const char *name = builder_text(builder, *label ? label : "[unnamed]"),
 		   *none = builder_text(builder, "");
 
-	return builder_function(builder, (struct function){ .source = none,
-							    .name = name,
-							    .title = name,
-							    .symbol = name,
-							    .origin = { none, none },
-							    .module = none,
-							    .file = none,
-							    .kind = kind });
+	return builder_function(builder,
+				(struct function){ .source = none,
+						   .name = name,
+						   .title = name,
+						   .symbol = name,
+						   .origin = { .path = none, .build_id = none },
+						   .module = none,
+						   .file = none,
+						   .kind = kind });
 }
 
 static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t function)

@@ -78,6 +78,7 @@ void counts_conclude(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
 
+	profile->counts_apply = builder->counted.count && !builder->options->only_mine;
 	vec_each (function, &profile->functions) {
 		const uint64_t key[] = { (uintptr_t)function->module, (uintptr_t)function->symbol };
 		uint32_t id = intern_find(&builder->counted_keys, key, sizeof(key));

@@ -19,8 +19,8 @@ struct digest {
 	VEC(struct stack_time) stacks;
 };
 
-/* What a report calls the function. */
-const char *digest_name(const struct digest *digest, uint32_t function);
+/* What a report calls the catalog's function. */
+const char *digest_name(const struct digest *digest, uint32_t index);
 
 void digest_parts(const struct digest *digest, size_t max_functions);
 void digest_waits(const struct digest *digest);

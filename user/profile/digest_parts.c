@@ -98,12 +98,13 @@ void digest_parts(const struct digest *digest, size_t max_functions)
 	for (uint32_t i = 0; i < catalog->functions.count; i++) {
 		const struct catalog_module *module =
 			&catalog->modules.items[catalog->functions.items[i].module];
+		bool is_main = program && text_equal(module->path, program);
 
 		/* The program is listed even if all its time is in what it calls. */
-		if (!function_s[i] && module->path != program)
+		if (!function_s[i] && !is_main)
 			continue;
 
-		struct part part = module_part(digest, module, module->path == program);
+		struct part part = module_part(digest, module, is_main);
 
 		part.cpu_s = function_s[i];
 		add_part(&summary->modules, &module_keys, part);

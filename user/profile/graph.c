@@ -10,7 +10,7 @@ static const struct function no_caller = {
 	.name = "[no caller]",
 	.title = "[no caller]",
 	.symbol = "[no caller]",
-	.origin = { "", "" },
+	.origin = { .path = "", .build_id = "" },
 	.module = "",
 	.file = "",
 	.source = "",

@@ -89,11 +89,11 @@ struct profile {
 	VEC(struct node) nodes;
 	VEC(struct source) sources;
 	VEC(struct call_count) calls;
-	VEC(struct moment) moments; /* only if they were asked for */
-	bool has_counts;            /* the recordings do, though the options may leave them out */
-	struct text_list notes;     /* what the recorder warned of */
-	struct text_list damage;    /* what could not be read */
-	bool is_filtered;           /* by thread or by time */
+	VEC(struct moment) moments;    /* only if they were asked for */
+	bool has_counts, counts_apply; /* the recordings have them; and the options leave them in */
+	struct text_list notes;        /* what the recorder warned of */
+	struct text_list damage;       /* what could not be read */
+	bool is_filtered;              /* by thread or by time */
 	uint64_t duration_ns;
 	uint64_t samples_kept, samples_lost, samples_truncated;
 	uint64_t sample_weight; /* of a CPU sample at the highest rate; in other views, a handy unit

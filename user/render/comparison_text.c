@@ -46,14 +46,14 @@ static void print_change(FILE *out, const struct difference *change)
 static void print_changes(FILE *out, const struct comparison *comparison,
 			  const struct differences *changes, const char *title)
 {
-	const double *cpu = comparison->states.items[STATE_CPU].cost;
+	double cpu = fmax(comparison->sides[BEFORE].measures.values[METRIC_CPU],
+			  comparison->sides[AFTER].measures.values[METRIC_CPU]);
 	size_t shown = 0;
 
 	fprintf(out, "\n%9s %9s %10s %9s %7s   %s\n", "before", "after", "change", "+/-", "ratio",
 		title);
 	vec_each (change, changes) {
-		double share = fmax(change->cost[BEFORE], change->cost[AFTER]) /
-			       fmax(cpu[BEFORE], cpu[AFTER]);
+		double share = fmax(change->cost[BEFORE], change->cost[AFTER]) / cpu;
 
 		if (shown == MAX_ROWS ||
 		    !(share > (fabs(difference_size(change)) > change->margin ? MIN_ROW_SHARE / 10

@@ -170,12 +170,26 @@ void advise_on_gmon(struct remarks *remarks, const struct profile *profile, cons
 	AUTO_FREE char *file = shell_quoted(path ?: "gmon.out"),
 		       *binary = shell_quoted(program ? program->path : "/bin/true");
 	double beyond = 0, passed_over = 0, total = (double)MAX(profile_total(profile), 1);
+	bool has_symbols = false;
 
-	vec_each (function, &profile->functions)
-		if (!is_in_reach(function, program))
+	vec_each (function, &profile->functions) {
+		if (is_in_reach(function, program))
+			has_symbols = true;
+		else
 			*(program && function->origin.path == program->path ? &passed_over
 									    : &beyond) +=
 				(double)function->self;
+	}
+	vec_push(remarks, alloc_printf("what gprof shows as calls are samples%s",
+				       profile->calls.count
+					       ? ", except for the functions that --calls counted"
+					       : ", so its ms/call means nothing"));
+	/* gprof refuses a stripped program. */
+	if (!has_symbols && path) {
+		vec_push(remarks, alloc_printf("next: gprof -S %s" GMON_SYMBOLS_SUFFIX " %s %s",
+					       file, binary, file));
+		return;
+	}
 	if (program)
 		vec_push(remarks, alloc_printf("next: gprof %s %s", binary, file));
 	if (program && *program->build_id)
@@ -197,8 +211,4 @@ void advise_on_gmon(struct remarks *remarks, const struct profile *profile, cons
 				    file, binary, file)
 		     : alloc_text(
 			       "with -o FILE, a list of symbols is written too, with which gprof -S includes everything"));
-	vec_push(remarks, alloc_printf("what gprof shows as calls are samples%s",
-				       profile->calls.count
-					       ? ", except for the functions that --calls counted"
-					       : ", so its ms/call means nothing"));
 }

@@ -118,8 +118,9 @@ void render_html(FILE *out, const struct profile *profile, const struct render_o
 								      : options->other_views[view],
 							      slice_ns));
 	print_page(out, title,
-		   json_pack("{so so sf so?}", "summary", profile_summary_json(profile), "views",
-			     list, "sliceSeconds", seconds(slice_ns), "timeline",
+		   json_pack("{sb so so sf so?}", "isFiltered", profile->is_filtered, "summary",
+			     profile_summary_json(profile), "views", list, "sliceSeconds",
+			     seconds(slice_ns), "timeline",
 			     timeline ? timeline_document(timeline) : NULL),
 		   (const char *[]){ tree_js, flame_js, timeline_js, report_js, NULL });
 }

@@ -85,10 +85,8 @@ static void remark_on_shortfall(struct remarks *remarks, const struct profile *p
 static void remark_on_calls(struct remarks *remarks, const struct profile *profile)
 {
 	size_t bounds = 0;
-	bool is_any_counted = false;
 
 	vec_each (function, &profile->functions) {
-		is_any_counted |= function->counting != CALLS_UNCOUNTED;
 		if (function->counting < CALLS_AT_LEAST || ++bounds > MAX_BOUNDS)
 			continue;
 		vec_push(remarks,
@@ -103,7 +101,9 @@ static void remark_on_calls(struct remarks *remarks, const struct profile *profi
 			alloc_printf(
 				"%zu more functions have only a lower bound, which --format json gives.",
 				bounds - MAX_BOUNDS));
-	if (profile->has_counts && !is_any_counted && profile->is_filtered)
+	if (profile->counts_apply && !profile->calls.count)
+		vec_push(remarks, alloc_text("No function that was counted was called."));
+	if (profile->has_counts && profile->is_filtered)
 		vec_push(
 			remarks,
 			alloc_text(

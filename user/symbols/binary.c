@@ -230,14 +230,17 @@ void binary_each_function(const struct binary *binary, function_visitor *visit, 
 {
 	vec_each (function, &binary->go.functions)
 		if (function->frame_sizes && offset_of(binary, function->start))
-			visit(context, function->name, offset_of(binary, function->start),
-			      function->size_bytes);
+			visit(context, &(struct function_entry){ function->name,
+								 offset_of(binary, function->start),
+								 function->size_bytes, false });
 	vec_each (symbol, &binary->symtab.symbols) {
 		const struct range *range = bounds_find(&binary->bounds, symbol->start);
 
 		if (range && range->start == symbol->start && offset_of(binary, symbol->start))
-			visit(context, symtab_text(&binary->symtab, symbol->name),
-			      offset_of(binary, symbol->start), symbol->size_bytes);
+			visit(context,
+			      &(struct function_entry){ symtab_text(&binary->symtab, symbol->name),
+							offset_of(binary, symbol->start),
+							symbol->size_bytes, symbol->is_resolver });
 	}
 }
 

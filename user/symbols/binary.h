@@ -35,11 +35,17 @@ bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *a
 
 struct function_info binary_function_at(const struct binary *binary, uint64_t address);
 
-typedef void function_visitor(void *context, const char *symbol, uint64_t offset,
-			      uint64_t size_bytes);
+struct function_entry {
+	const char *symbol;
+	uint64_t offset; /* of its first byte in the file */
+	uint64_t size_bytes;
+	bool is_resolver; /* of an indirect function */
+};
+
+typedef void function_visitor(void *context, const struct function_entry *function);
 
 /*
- * Visits each function's symbol with the offset of its first byte in the file. A symbol that
+ * Visits each function. A symbol that
  * nothing else confirms to begin a function is left out: it may label data, which a probe would
  * corrupt.
  */

@@ -38,6 +38,9 @@ static bool load_section(struct symtab *table, Elf *elf, Elf_Scn *section, size_
 			has_locals |= bind == STB_LOCAL;
 			symtab_add(table, name, bind == STB_LOCAL ? file : 0, symbol.st_value,
 				   symbol.st_size, binding);
+			if (*name && table->symbols.count &&
+			    GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC)
+				vec_last(&table->symbols)->is_resolver = true;
 		}
 	}
 	return has_locals;

@@ -55,9 +55,11 @@ void symtab_seal(struct symtab *table)
 	size_t kept = 0;
 
 	vec_sort(&table->symbols, compare_symbols);
-	vec_each (symbol, &table->symbols)
+	vec_each (symbol, &table->symbols) {
 		if (!kept || symbol->start != table->symbols.items[kept - 1].start)
 			table->symbols.items[kept++] = *symbol;
+		table->symbols.items[kept - 1].is_resolver |= symbol->is_resolver;
+	}
 	table->symbols.count = kept;
 }
 

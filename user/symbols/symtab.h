@@ -5,9 +5,10 @@
 
 struct symbol {
 	uint64_t start;
-	uint32_t size_bytes; /* 0 for a label that states no size */
-	uint32_t name, file; /* offsets for symtab_text */
-	uint32_t rank;       /* among aliases, the lowest wins */
+	uint32_t size_bytes;      /* 0 for a label that states no size */
+	uint32_t name, file;      /* offsets for symtab_text */
+	uint32_t rank : 31;       /* among aliases, the lowest wins */
+	uint32_t is_resolver : 1; /* of an indirect function */
 };
 
 struct symtab {

@@ -4,7 +4,7 @@ const CODE_COLOURS = ["#f3c35f", "#9ed2f2", "#74c9b0", "#cfcfcf"];
 const CODE_NAMES = ["own code", "system libraries", "kernel", "processes and states"];
 const STATE_COLOURS = {
 	cpu: "#e69f00",
-	runqueue: "#d55e00",
+	runqueue: "#e8d92e",
 	throttled: "#882255",
 	disk: "#009e73",
 	memory: "#cc79a7",
@@ -230,7 +230,14 @@ showPage(
 		? `${summary.recordings.length} recordings`
 		: `${recording.target} on ${recording.node}`,
 	`${quantity(summary.duration_s, "s")} at ${recording.rate_hz} Hz. Samples: ${summary.samples.kept} kept, ${summary.samples.lost} lost, ${summary.samples.truncated} truncated.`,
-	summary.notes,
+	[
+		...summary.notes,
+		...(data.isFiltered
+			? [
+					"Only the chosen threads or time are shown, though the timeline's lower strips are of the whole recording.",
+				]
+			: []),
+	],
 	wallTime,
 	timeline?.element,
 	html(
