@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "recording/codec.h"
 #include "recording/reader.h"
+#include "render/analysis.h"
 #include "render/timeline.h"
 #include "unit/forge.h"
 
@@ -162,6 +163,24 @@ Test(damage, what_a_later_version_adds_is_skipped)
 	cr_assert_eq(profile->duration_ns, 2);
 }
 
+static void analyse_every_way(FILE *out, const char *const paths[SIDES])
+{
+	struct error err;
+	CLEANUP(comparison_cleanup)
+	struct comparison *comparison = comparison_new(paths, BASIS_BEST, &err);
+	CLEANUP(diagnosis_cleanup) struct diagnosis *diagnosis = diagnosis_new();
+
+	if (!comparison || comparison_add_stacks(comparison, paths, &err))
+		return;
+	for (const struct comparison_format *format = comparison_formats; format->name; format++)
+		format->render(out, comparison);
+	diagnosis_add(diagnosis, paths[BEFORE]);
+	diagnosis_add(diagnosis, paths[AFTER]);
+	cr_assert_eq(diagnosis_finish(diagnosis, &err), 0);
+	for (const struct diagnosis_format *format = diagnosis_formats; format->name; format++)
+		format->render(out, diagnosis);
+}
+
 static void render_every_way(const char *path)
 {
 	AUTO_FCLOSE FILE *out = fopen("/dev/null", "we");
@@ -171,16 +190,21 @@ static void render_every_way(const char *path)
 	for (enum view_id view = VIEW_CPU; views[view].name; view++) {
 		CLEANUP(profile_cleanup)
 		struct profile *profile = profile_load(
-			&path, 1, &(struct profile_options){ .view = view, .by_line = view % 2 },
+			&path, 1,
+			&(struct profile_options){
+				.view = view, .by_line = view % 2, .keeps_moments = true },
 			&err);
 
 		for (const struct format *format = profile_formats; profile && format->name;
 		     format++)
-			format->render(out, profile, &(struct render_options){});
+			format->render(out, profile,
+				       &(struct render_options){ .timeline = timeline });
 	}
 	for (const struct timeline_format *format = timeline_formats; timeline && format->name;
 	     format++)
 		format->render(out, timeline);
+	analyse_every_way(
+		out, (const char *[]){ fmt("%s/format-1-node.data", getenv("SAMPLES")), path });
 }
 
 Test(damage, nonsense_under_a_good_checksum_is_survived)
@@ -264,4 +288,23 @@ Test(damage, none_in_the_sample_of_each_format)
 		render_every_way(fmt("%s.data", stem));
 		must(fmt("LC_ALL=C sort folded | diff - %s.folded >&2", stem));
 	}
+}
+
+Test(damage, none_in_the_samples_of_work_probes_and_calls)
+{
+	const char *node = fmt("%s/format-1-node.data", getenv("SAMPLES")),
+		   *calls = fmt("%s/format-1-calls.data", getenv("SAMPLES"));
+	CLEANUP(profile_cleanup) struct profile *probed = load(node, NULL);
+	CLEANUP(profile_cleanup) struct profile *counted = load(calls, NULL);
+	const struct vitals *vitals = &probed->sources.items[0].vitals;
+	const char *text = rendered(render_gprof, counted, NULL);
+
+	cr_assert(!probed->damage.count && !counted->damage.count);
+	cr_assert_eq(vitals->probes.count, PROBE_KIND_COUNT);
+	cr_assert_str_eq(vitals_fact(vitals, "limit.cpu_quota"), "none");
+	assert_near(vitals_work_rate(vitals), 0.38, 0.005);
+	assert_has(text, " 100+400 ");
+	assert_has(text, "Too hot to count: tiny, at least 13377 calls");
+	render_every_way(node);
+	render_every_way(calls);
 }

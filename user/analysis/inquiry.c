@@ -67,7 +67,7 @@ const char *contrast(const struct inquiry *inquiry, enum metric metric)
 	const struct standing *standing = &inquiry->of[metric];
 
 	if (!standing->value && !standing->peers)
-		return text_equal(unit, "s") ? "no time, like the peers" : "0, as on the peers";
+		return "nil, as on the peers";
 	return phrase(inquiry, "%s%s%s against the peers' %s%s",
 		      value_text(standing->value, unit).text,
 		      metric_is_per_unit(metric) ? " per " : "",

@@ -9,7 +9,7 @@ void rule_cpu_contended(struct inquiry *inquiry)
 	if (!of[METRIC_NEIGHBOURS].is_known)
 		return;
 	if (!is_dearer(inquiry, METRIC_NEIGHBOURS)) {
-		rule_out(inquiry, phrase(inquiry, "it waits behind other processes for %s",
+		rule_out(inquiry, phrase(inquiry, "time behind other processes is %s",
 					 contrast(inquiry, METRIC_NEIGHBOURS)));
 		return;
 	}

@@ -78,7 +78,7 @@ void rule_disk_slow(struct inquiry *inquiry)
 	if (!inquiry->of[METRIC_DISK].is_known)
 		return;
 	if (!is_dearer(inquiry, METRIC_DISK) && !is_dearer(inquiry, METRIC_MEMORY)) {
-		rule_out(inquiry, phrase(inquiry, "it waits for the disk for %s",
+		rule_out(inquiry, phrase(inquiry, "time waiting for the disk is %s",
 					 contrast(inquiry, METRIC_DISK)));
 	} else if (has_found(inquiry, VERDICT_IO_THROTTLED) ||
 		   has_found(inquiry, VERDICT_MEMORY_PRESSURE)) {

@@ -33,7 +33,7 @@ void rule_lock_contention(struct inquiry *inquiry)
 	if (!inquiry->of[METRIC_CONTENTION].is_known)
 		return;
 	if (!is_seen && !is_stuck_with_backlog(inquiry)) {
-		rule_out(inquiry, phrase(inquiry, "it waits to take locks for %s",
+		rule_out(inquiry, phrase(inquiry, "time taking locks is %s",
 					 contrast(inquiry, METRIC_CONTENTION)));
 		return;
 	}

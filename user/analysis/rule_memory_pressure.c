@@ -24,7 +24,7 @@ void rule_memory_pressure(struct inquiry *inquiry)
 			inquiry->obstacle = "record again once it has warmed up";
 		}
 		rule_out(inquiry, stalls ? "it faults pages in, but nothing is being reclaimed"
-					 : phrase(inquiry, "it stalls for memory for %s",
+					 : phrase(inquiry, "time stalled for memory is %s",
 						  contrast(inquiry, METRIC_MEMORY)));
 		return;
 	}

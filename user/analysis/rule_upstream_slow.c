@@ -22,7 +22,7 @@ void rule_upstream_slow(struct inquiry *inquiry)
 	if (!is_dearer(inquiry, METRIC_REPLIES) ||
 	    (of[METRIC_REPLY_TIME].is_known && !of[METRIC_REPLY_TIME].is_high)) {
 		rule_out(inquiry, of[METRIC_REPLY_TIME].is_known
-					  ? phrase(inquiry, "a reply takes %s",
+					  ? phrase(inquiry, "the wait for a reply is %s",
 						   contrast(inquiry, METRIC_REPLY_TIME))
 					  : "it waits for no replies");
 		return;

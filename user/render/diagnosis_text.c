@@ -113,6 +113,9 @@ static void print_verdicts(FILE *out, const struct diagnosis *diagnosis,
 						      : "time for",
 			   metric_is_per_unit(metric) ? diagnosis->unit : "fixed work",
 			   slowdown->low, slowdown->high, range ?: "");
+	if (node->standings[METRIC_LOAD].is_known)
+		print_item(out, "Work done", "%s the peers'",
+			   ratio_text(node->standings[METRIC_LOAD].ratio).text);
 }
 
 static void print_costs(FILE *out, const struct diagnosis *diagnosis,
@@ -161,18 +164,21 @@ static void print_probes(FILE *out, const struct judged_node *node)
 	free(text);
 }
 
-/* The rules for more and for less load may say the same thing. */
+/* The rules for more and for less load say the same thing, so they share a line. */
 static void print_rulings(FILE *out, const struct judged_node *node)
 {
-	const char *label = "Ruled out", *load = NULL;
+	const char *label = "Ruled out";
+	size_t loads = 0;
 
+	vec_each (ruling, &node->ruled_out)
+		loads += verdict_is_of_load(ruling->verdict);
 	vec_each (ruling, &node->ruled_out) {
-		bool is_load = verdict_is_of_load(ruling->verdict);
+		bool is_shared = loads == 2 && verdict_is_of_load(ruling->verdict);
 
-		if (is_load && load)
+		if (is_shared && ruling->verdict == VERDICT_MORE_LOAD)
 			continue;
-		load = is_load ? ruling->text : load;
-		print_item(out, label, "%s: %s", verdict_name(ruling->verdict), ruling->text);
+		print_item(out, label, "%s: %s", is_shared ? "load" : verdict_name(ruling->verdict),
+			   ruling->text);
 		label = "";
 	}
 }

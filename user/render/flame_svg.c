@@ -12,7 +12,7 @@
 #define TOP         56
 #define ROW         17
 #define GLYPH_WIDTH 7.3
-/* Frames narrower than this many pixels are left out, with all above them. */
+/* Frames narrower than this many pixels are left out, with all that they call. */
 #define MIN_WIDTH 0.2
 
 /* Tints of Okabe and Ito's colours, which colour-blind readers can tell apart. */
@@ -22,7 +22,6 @@ struct drawing {
 	FILE *out;
 	const struct flame_node *nodes;
 	double scale; /* pixels for each unit of width */
-	int height;
 	bool is_differential, is_bytes;
 };
 
@@ -114,7 +113,7 @@ static void print_frames(const struct drawing *drawing, uint32_t index, double x
 	for (uint32_t child = node->first_child; child;
 	     child = drawing->nodes[child].next_sibling) {
 		if (is_drawn(drawing, child))
-			print_frames(drawing, child, x, y - ROW);
+			print_frames(drawing, child, x, y + ROW);
 		x += drawing->nodes[child].width * drawing->scale;
 	}
 }
@@ -125,18 +124,20 @@ static void draw(struct drawing drawing, const char *title, const char *legend)
 	bool is_empty = !(drawing.nodes->width > 0);
 
 	drawing.scale = is_empty ? 0 : (WIDTH - 2 * MARGIN) / drawing.nodes->width;
-	drawing.height = TOP + ROW * rows_from(&drawing, 0) + MARGIN;
+
+	int height = TOP + ROW * rows_from(&drawing, 0) + MARGIN;
+
 	fprintf(out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"monospace\" font-size=\"12\">\n"
 		"<style>.page{fill:#fff}.note{fill:#222;font-family:sans-serif}text{pointer-events:none}"
 		"@media(prefers-color-scheme:dark){.page{fill:#16181c}.note{fill:#e4e6ea}}</style>\n"
 		"<rect class=\"page\" width=\"100%%\" height=\"100%%\"/>\n<text class=\"note\" x=\"%d\" y=\"24\" font-size=\"16\">",
-		WIDTH, drawing.height, WIDTH, drawing.height, MARGIN);
+		WIDTH, height, WIDTH, height, MARGIN);
 	xml_print_text(out, title);
 	fprintf(out, "</text>\n<text class=\"note\" x=\"%d\" y=\"43\">%s</text>\n", MARGIN,
 		is_empty ? "Nothing was recorded." : legend);
 	if (!is_empty)
-		print_frames(&drawing, 0, MARGIN, drawing.height - MARGIN - ROW);
+		print_frames(&drawing, 0, MARGIN, TOP);
 	fputs("</svg>\n", out);
 }
 
@@ -154,7 +155,7 @@ void render_svg(FILE *out, const struct profile *profile, const struct render_op
 	flame_add(&flame, profile, AFTER, view->is_bytes ? 1 : seconds(1), true);
 	flame_finish(&flame);
 	draw((struct drawing){ out, flame.nodes.items, .is_bytes = view->is_bytes }, title,
-	     "Callers are below. Yellow is the program's own code, blue the system's libraries, green the kernel.");
+	     "Callers are above. Yellow is the program's own code, blue the system's libraries, green the kernel.");
 }
 
 void comparison_svg(FILE *out, const struct comparison *comparison)
