@@ -53,8 +53,8 @@ static int by_falling_time(const void *left, const void *right)
 	return COMPARE(b->cpu_s, a->cpu_s) ?: strcmp(a->name ?: a->module, b->name ?: b->module);
 }
 
-/* The program with most CPU time in its own code. */
-static const char *main_program(const struct catalog *catalog, const double *function_s)
+/* The module of the program with most CPU time in its own code, or 0. */
+static size_t main_program(const struct catalog *catalog, const double *function_s)
 {
 	AUTO_FREE double *module_s = alloc_zeroed(catalog->modules.count, sizeof(double));
 	size_t best = 0;
@@ -67,7 +67,7 @@ static const char *main_program(const struct catalog *catalog, const double *fun
 		module_s[module] += function_s[i];
 		best = !best || module_s[module] > module_s[best] ? module : best;
 	}
-	return best ? catalog->modules.items[best].path : NULL;
+	return best;
 }
 
 /* The samples are scaled to add up to the exact CPU time. */
@@ -91,14 +91,14 @@ void digest_parts(const struct digest *digest, size_t max_functions)
 	const struct catalog *catalog = digest->catalog;
 	struct summary *summary = digest->summary;
 	AUTO_FREE double *function_s = function_times(digest);
-	const char *program = main_program(catalog, function_s);
+	size_t program = main_program(catalog, function_s);
 	CLEANUP(intern_free) struct intern function_keys = {};
 	CLEANUP(intern_free) struct intern module_keys = {};
 
 	for (uint32_t i = 0; i < catalog->functions.count; i++) {
 		const struct catalog_module *module =
 			&catalog->modules.items[catalog->functions.items[i].module];
-		bool is_main = program && text_equal(module->path, program);
+		bool is_main = program && module->path == catalog->modules.items[program].path;
 
 		/* The program is listed even if all its time is in what it calls. */
 		if (!function_s[i] && !is_main)
