@@ -19,7 +19,8 @@ struct job add_host(const char *name, const char *traits, const char *cgroup)
 	struct job job = start(fmt("env CGROUP=%s \"$SOURCES\"/../../fleet/node %s %s %s",
 				   cgroup ?: "", name, address, traits));
 
-	await(fmt("grep -q listening %s || ! kill -0 %d", job.err_path, job.pid));
+	await(fmt("test -s %s", job.err_path));
+	assert_has(must(fmt("cat %s", job.err_path)).out, "listening");
 	return job;
 }
 
