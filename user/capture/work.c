@@ -6,12 +6,13 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/counters.h"
+#include "capture/hit_cost.h"
 #include "capture/notes.h"
 #include "capture/uprobes.h"
 #include "symbols/debug_file.h"
 
-/* At about 15 us each, this many calls take a third of a core. */
-#define MAX_CALLS_PER_S 20000
+/* Counting a function's calls is stopped if it takes more than this part of a core. */
+#define MAX_COUNTING_SHARE 0.2
 
 struct work {
 	struct work_spec spec;
@@ -22,6 +23,7 @@ struct work {
 	uint64_t read_ns;
 
 	struct uprobes *uprobes;
+	double hit_ns;
 	pid_t file_viewer; /* through whose root the counter's file is sought, if it is not in ours
 			    */
 	uint64_t file_value, counted_ns;
@@ -85,9 +87,11 @@ struct work *work_open(const struct work_spec *spec, const struct target *target
 		.cycles = { PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES },
 		.instructions = { PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS },
 	};
-	if (spec->kind == WORK_CALLS)
+	if (spec->kind == WORK_CALLS) {
+		work->hit_ns = hit_cost_ns(programs_work_call(programs));
 		work->uprobes = uprobes_new(&(struct text_list){ &work->spec.subject, 1, 1 },
 					    programs_work_call(programs), target, command);
+	}
 	if (target->scope != SCOPE_PROCESSES)
 		return TAKE(work);
 	vec_each (tgid, &target->tgids)
@@ -136,13 +140,13 @@ static bool count_calls(struct work *work, uint64_t calls, uint64_t span_ns)
 {
 	if (work->is_too_hot || !uprobes_count(work->uprobes))
 		return false;
-	if ((double)calls <= MAX_CALLS_PER_S * fmax(seconds(span_ns), 0.5))
+	if ((double)calls * work->hit_ns <= MAX_COUNTING_SHARE * (double)MAX(span_ns, NS_PER_S / 2))
 		return true;
 	work->is_too_hot = true;
 	uprobes_free(TAKE(work->uprobes));
 	note(work->scribe->writer,
-	     "%s is called over %d times a second, and counting that slows the target, so it was stopped. Give --work a function that is called once for each batch",
-	     work->spec.subject, MAX_CALLS_PER_S);
+	     "%s is called so often that counting slowed the target, and was stopped. Give --work a function that is called once for each batch",
+	     work->spec.subject);
 	return false;
 }
 
