@@ -3,13 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
 
-/* Returns 0 or an errno. */
-static int start(pid_t *pid, char *const *argv, int output_fd)
+int program_start(pid_t *pid, char *const *argv, const int streams[3], short flags)
 {
 	posix_spawn_file_actions_t files;
 	posix_spawnattr_t attributes;
@@ -18,11 +16,16 @@ static int start(pid_t *pid, char *const *argv, int output_fd)
 	sigemptyset(&none);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	posix_spawnattr_setflags(&attributes, (short)(flags | POSIX_SPAWN_SETSIGMASK));
 	posix_spawn_file_actions_init(&files);
-	posix_spawn_file_actions_adddup2(&files, output_fd, STDOUT_FILENO);
-	posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+	for (int fd = 0; fd < 3; fd++) {
+		if (streams[fd] >= 0)
+			posix_spawn_file_actions_adddup2(&files, streams[fd], fd);
+		else
+			posix_spawn_file_actions_addopen(&files, fd, "/dev/null",
+							 fd == STDIN_FILENO ? O_RDONLY : O_WRONLY,
+							 0);
+	}
 
 	int code = posix_spawnp(pid, argv[0], &files, &attributes, argv, environ);
 
@@ -39,7 +42,7 @@ char *program_output(char *const *argv)
 	if (pipe2(ends, O_CLOEXEC))
 		return NULL;
 
-	int code = start(&pid, argv, ends[1]);
+	int code = program_start(&pid, argv, (int[]){ -1, ends[1], -1 }, 0);
 
 	close(ends[1]);
 

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include "base/log.h"
+#include "base/spawn.h"
 #include "base/text.h"
 
 #define SSH_FAILED 255
@@ -26,28 +26,6 @@ static const char *const cures[][2] = {
 	{ "sudo: ", "allow sudo without a password, or log in as root" },
 	{ "sudoers", "allow sudo without a password, or log in as root" },
 };
-
-/* In a session of its own, so that Ctrl-C reaches only us, and a jump host cannot prompt either. */
-static int spawn(pid_t *pid, char *const *argv, const int ends[3])
-{
-	posix_spawn_file_actions_t files;
-	posix_spawnattr_t attributes;
-	sigset_t none;
-
-	sigemptyset(&none);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
-	posix_spawn_file_actions_init(&files);
-	for (int fd = 0; fd < 3; fd++)
-		posix_spawn_file_actions_adddup2(&files, ends[fd], fd);
-
-	int code = posix_spawnp(pid, argv[0], &files, &attributes, argv, environ);
-
-	posix_spawn_file_actions_destroy(&files);
-	posix_spawnattr_destroy(&attributes);
-	return code;
-}
 
 /* These options only undo what a config meant for logging in by hand may set. The command suits any
  * login shell. */
@@ -74,7 +52,8 @@ static int run_ssh(pid_t *pid, const struct host *host, const char *config, cons
 	argv[count++] = "--";
 	argv[count++] = host->destination;
 	argv[count] = "exec sh";
-	return spawn(pid, (char *const *)argv, ends);
+	/* Its own session: Ctrl-C then reaches only us, and a jump host cannot prompt. */
+	return program_start(pid, (char *const *)argv, ends, POSIX_SPAWN_SETSID);
 }
 
 int ssh_start(struct ssh *ssh, const struct host *host, const char *config, struct error *err)
