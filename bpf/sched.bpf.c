@@ -85,7 +85,9 @@ static __always_inline void read_totals(struct wire_totals *totals, struct threa
 					struct task_struct *task)
 {
 	__u32 phase = thread->phase;
-	__u64 now_ns = totals->header.time_ns = bpf_ktime_get_ns();
+	/* A life ends at the last switch, however long after it this runs. */
+	__u64 now_ns = totals->header.time_ns =
+		phase == PHASE_DEAD ? thread->since_ns : bpf_ktime_get_ns();
 
 	__builtin_memcpy(totals->state_ns, thread->state_ns, sizeof(totals->state_ns));
 	totals->wait = (struct wire_wait){};

@@ -1,4 +1,6 @@
 /* Each kind of wait lands in the right state, with its stack and its length. */
+#include <math.h>
+
 #include "support/cgroup.h"
 #include "support/report.h"
 
@@ -9,11 +11,12 @@ static const char *const kinds[][2] = {
 	{ "poll", "await_event" }, { "other", "await_pipe" },
 };
 
-static void assert_lifetimes_add_up(json_t *report)
+/* Returns for how many threads they do so to the nanosecond. */
+static size_t assert_lifetimes_add_up(json_t *report)
 {
 	json_t *thread, *time;
 	const char *state;
-	size_t index;
+	size_t index, exact = 0;
 
 	cr_assert_gt(json_array_size(json_at(report, "threads")), 0);
 	json_array_foreach (json_at(report, "threads"), index, thread) {
@@ -22,7 +25,9 @@ static void assert_lifetimes_add_up(json_t *report)
 		json_object_foreach (json_at(thread, "time_s"), state, time)
 			sum_s += json_number_value(time);
 		assert_near(sum_s, lifetime_s, lifetime_s / 50);
+		exact += fabs(sum_s - lifetime_s) < 1e-9;
 	}
+	return exact;
 }
 
 static void assert_each_kind(double seconds, double margin)
@@ -92,7 +97,7 @@ Test(states, of_threads_and_children_that_come_and_go)
 	json_t *report = report_json("");
 
 	cr_assert_eq(json_array_size(json_at(report, "threads")), 201);
-	assert_lifetimes_add_up(report);
+	cr_assert_geq(assert_lifetimes_add_up(report), 180);
 	assert_near(number_at(report, "time_s.cpu"), cpu_s, cpu_s / 10);
 }
 
