@@ -77,5 +77,5 @@ build/ebprof-static: $(PPROF_CODE).o $(STATIC_SOURCES:%.c=build/static/%.o) \
 clean:
 	rm -rf build
 
--include tests/rules.mk
+-include tests/rules.mk $(wildcard tests/*/rules.mk)
 -include $(shell find build -name '*.d' 2>/dev/null)

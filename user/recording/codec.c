@@ -28,7 +28,8 @@ struct layout {
 static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 	[RECORD_START] = { CHUNK_DEFINITIONS, {
 		FIELD(start.recorder), FIELD(start.node), FIELD(start.target),
-		FIELD(start.unix_time_ns), FIELD(start.rate_hz), FIELD(start.is_traced) } },
+		FIELD(start.unix_time_ns), FIELD(start.rate_hz), FIELD(start.is_traced),
+		FIELD(start.refused) } },
 	[RECORD_PROGRESS] = { CHUNK_EVENTS, {
 		FIELD(progress.samples_kept), FIELD(progress.samples_lost),
 		FIELD(progress.mappings_lost), FIELD(progress.threads_lost),
@@ -96,6 +97,9 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 		FIELD(counted.path), FIELD(counted.symbol), FIELD(counted.kind) } },
 	[RECORD_CALLS] = { CHUNK_EVENTS, {
 		FIELD(calls.callee), FIELD(calls.caller), FIELD(calls.count) } },
+	[RECORD_STEP] = { CHUNK_DEFINITIONS, {
+		FIELD(step.name), FIELD(step.parameters), FIELD(step.command), FIELD(step.failure),
+		FIELD(step.unix_time_ns), FIELD(step.elapsed_ns) } },
 };
 /* clang-format on */
 

@@ -37,6 +37,7 @@ enum record_type {
 	RECORD_PROBE = 25,
 	RECORD_COUNTED = 26,
 	RECORD_CALLS = 27,
+	RECORD_STEP = 28,
 	RECORD_TYPE_LIMIT,
 };
 
@@ -127,6 +128,14 @@ enum probe_kind {
 	PROBE_KIND_COUNT,
 };
 
+/* What can be traced besides CPU samples. */
+enum trace_flags {
+	TRACE_WAITS = 1 << 0,
+	TRACE_IO = 1 << 1,
+	TRACE_MEMORY = 1 << 2,
+	TRACE_ALL = TRACE_WAITS | TRACE_IO | TRACE_MEMORY,
+};
+
 /* Latencies are counted in buckets, four for each doubling. */
 #define LATENCY_BUCKETS 112
 
@@ -141,7 +150,8 @@ struct record_start {
 	const char *target;
 	uint64_t unix_time_ns;
 	uint64_t rate_hz;
-	uint64_t is_traced; /* waits, I/O and memory were recorded too */
+	uint64_t is_traced; /* waits were recorded too */
+	uint64_t refused; /* the trace_flags that were wanted, and that the machine did not allow */
 };
 
 /* Totals since the start, so that any one of these records stands for all before it. */
@@ -354,6 +364,15 @@ struct record_calls {
 	uint64_t count;
 };
 
+/* One step of the run that made the recording. */
+struct record_step {
+	const char *name;
+	const char *parameters;
+	const char *command; /* for a shell: it takes the step again */
+	const char *failure; /* "" if it succeeded */
+	uint64_t unix_time_ns, elapsed_ns;
+};
+
 /* A record borrows its texts and lists. When it is written, a NULL text stands for "". */
 struct record {
 	enum record_type type;
@@ -386,6 +405,7 @@ struct record {
 		struct record_probe probe;
 		struct record_counted counted;
 		struct record_calls calls;
+		struct record_step step;
 	};
 };
 
