@@ -53,7 +53,7 @@ $(PPROF_CODE).c $(PPROF_CODE).h &: user/render/pprof.proto | prerequisites
 $(PPROF_CODE).o: $(PPROF_CODE).c
 	$(call step,CC  ) $(CC) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
-build/user/capture/programs.o: $(SKELETON)
+build/user/capture/programs.o build/user/capture/loader.o: $(SKELETON)
 build/user/render/pprof.o build/sanitized/user/render/pprof.o: $(PPROF_CODE).h
 build/user/render/html.o build/sanitized/user/render/html.o: $(wildcard user/web/*)
 build/user/fleet/visit.o build/sanitized/user/fleet/visit.o: user/fleet/bootstrap.sh

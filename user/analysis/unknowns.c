@@ -70,7 +70,10 @@ void list_unknowns(struct inquiry *inquiry)
 	if (isnan(inquiry->of[METRIC_LOAD].value))
 		not_measured(inquiry, "work_rate", "how much work it did");
 	if (!inquiry->summary->is_traced)
-		not_measured(inquiry, "waits", "waits of any kind (recorded with --cpu-only)");
+		not_measured(inquiry, "waits",
+			     "waits of any kind (recorded with --cpu-only, or without BPF)");
+	else if (inquiry->summary->lacks_io)
+		not_measured(inquiry, "block_io", "block I/O (the kernel refused to trace it)");
 	list_probes(inquiry);
 	if (!has_clock)
 		not_measured(

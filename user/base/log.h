@@ -6,6 +6,7 @@
 enum log_level {
 	LOG_WARNING,
 	LOG_DEBUG,
+	LOG_VERBOSE, /* too long even for a log file, unless it is asked for */
 };
 
 typedef void log_sink(enum log_level level, const char *message);

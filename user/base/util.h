@@ -15,6 +15,8 @@
 /* The three-way comparison that qsort wants. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+#define PAGE_BYTES 4096U
+
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
 /* Marks a local variable whose resource is released when it leaves scope. */
@@ -23,11 +25,12 @@
 #define AUTO_CLOSE        CLEANUP(cleanup_fd)
 #define AUTO_FCLOSE       CLEANUP(cleanup_file)
 
-/* Declares TYPE_cleanup, for CLEANUP, from the destructor TYPE_free. */
-#define DEFINE_CLEANUP(type)                                                                       \
+/* Declares TYPE_cleanup, for CLEANUP, from a destructor, which is TYPE_free unless it is named. */
+#define DEFINE_CLEANUP(type) DEFINE_CLEANUP_WITH(type, type##_free)
+#define DEFINE_CLEANUP_WITH(type, destructor)                                                      \
 	static inline void type##_cleanup(struct type **object)                                    \
 	{                                                                                          \
-		type##_free(*object);                                                              \
+		destructor(*object);                                                               \
 	}
 
 /* Moves a pointer out of a variable, so that its cleanup releases nothing. */

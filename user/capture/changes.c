@@ -1,75 +1,67 @@
 #include "capture/changes.h"
 
-#include <errno.h>
-#include <sys/epoll.h>
-#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "base/clock.h"
 #include "base/cursor.h"
-#include "capture/perf_event.h"
+#include "base/log.h"
 
-#define PAGE_BYTES 4096U
-#define RING_BYTES (256U << 10)
+/* An ordinary user may lock little memory, and samples need most of it. */
+#define MACHINE_RING_BYTES (256U << 10)
+#define FAMILY_RING_BYTES  (128U << 10)
+#define MIN_RING_BYTES     (16U << 10)
 
 struct changes {
 	struct perf_events events;
-	VEC(struct perf_event_mmap_page *) rings;
-	int epoll_fd;
 	VEC(struct change) queue; /* sorted; the changes own their paths */
 	size_t taken;             /* how many of the queue have been handed out */
 	uint64_t collected_ns;    /* every change before this is in the queue */
 	uint64_t lost;
 };
 
-static int map_rings(struct changes *changes, struct error *err)
-{
-	vec_each (fd, &changes->events) {
-		struct epoll_event readable = { .events = EPOLLIN | EPOLLET };
-		void *ring = mmap(NULL, PAGE_BYTES + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
-				  *fd, 0);
-
-		if (ring == MAP_FAILED)
-			return fail(
-				err, errno,
-				"cannot map a buffer for mapping changes: %m. Raise the limit on locked memory with 'ulimit -l'");
-		vec_push(&changes->rings, ring);
-		if (epoll_ctl(changes->epoll_fd, EPOLL_CTL_ADD, *fd, &readable))
-			return fail(err, errno, "cannot wait for mapping changes: %m");
-	}
-	return 0;
-}
-
-struct changes *changes_open(struct error *err)
+struct changes *changes_open(const struct perf_scope *scope, struct error *err)
 {
 	CLEANUP(changes_cleanup) struct changes *changes = alloc_zeroed(1, sizeof(*changes));
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_TIME,
-		.sample_id_all = 1,
-		.mmap = 1,
-		.mmap2 = 1,
-		.comm = 1,
-		.comm_exec = 1,
-		.task = 1,
-		.ksymbol = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-		.watermark = 1,
-		.wakeup_watermark = RING_BYTES / 4,
-	};
 
-	changes->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (perf_events_open(&changes->events, &attr, "watch for mapping changes", err) ||
-	    map_rings(changes, err))
-		return NULL;
-	return TAKE(changes);
+	changes->events = (struct perf_events){
+		.purpose = scope->tids.count ? "watch the target's threads" : "watch every CPU",
+		.attr = {
+			.type = PERF_TYPE_SOFTWARE,
+			.config = PERF_COUNT_SW_DUMMY,
+			.sample_type = PERF_SAMPLE_TIME,
+			.sample_id_all = 1,
+			.exclude_kernel = 1,
+			.mmap = 1,
+			.mmap2 = 1,
+			.comm = 1,
+			.comm_exec = 1,
+			.task = 1,
+			.ksymbol = 1,
+		},
+		.scope = scope,
+		.rings = perf_rings_open(MIN_RING_BYTES, scope->tids.count ? FAMILY_RING_BYTES : MACHINE_RING_BYTES, err),
+	};
+	return !changes->events.rings || perf_events_open(&changes->events, err) ? NULL
+										 : TAKE(changes);
+}
+
+bool changes_follow_cpus(struct changes *changes)
+{
+	struct error err;
+
+	if (perf_events_are_current(&changes->events))
+		return false;
+	perf_events_close(&changes->events);
+	if (perf_events_open(&changes->events, &err))
+		log_warning("%s", err.message);
+	changes_collect(changes);
+	vec_push(&changes->queue, { monotonic_ns(), .type = CHANGE_LOST });
+	return true;
 }
 
 int changes_fd(const struct changes *changes)
 {
-	return changes->epoll_fd;
+	return perf_rings_fd(changes->events.rings);
 }
 
 static void parse_mapping(struct cursor *in, struct mapped_code *code)
@@ -98,6 +90,15 @@ static bool parse_kernel_symbol(struct cursor in, struct mapped_code *code)
 	return true;
 }
 
+static void parse_fork(struct cursor *in, struct change *change)
+{
+	change->tgid = (pid_t)cursor_fixed(in, 4);
+	change->parent_tgid = (pid_t)cursor_fixed(in, 4);
+	change->tid = (pid_t)cursor_fixed(in, 4);
+	change->parent_tid = (pid_t)cursor_fixed(in, 4);
+	change->type = change->tgid == change->parent_tgid ? CHANGE_THREAD : CHANGE_FORK;
+}
+
 /* The layouts are in <linux/perf_event.h>. Every report ends with its time. */
 static void parse_report(struct changes *changes, const struct perf_event_header *header)
 {
@@ -105,49 +106,36 @@ static void parse_report(struct changes *changes, const struct perf_event_header
 	struct change change = {};
 
 	memcpy(&change.time_ns, in.end - sizeof(change.time_ns), sizeof(change.time_ns));
-	change.tgid = (pid_t)cursor_fixed(&in, 4);
-	change.parent_tgid = (pid_t)cursor_fixed(&in, 4);
-	if (header->type == PERF_RECORD_MMAP2) {
+	if (header->type == PERF_RECORD_MMAP2 || header->type == PERF_RECORD_COMM) {
+		change.tgid = (pid_t)cursor_fixed(&in, 4);
+		change.tid = (pid_t)cursor_fixed(&in, 4);
+	}
+	switch (header->type) {
+	case PERF_RECORD_MMAP2:
 		change.type = CHANGE_MAP;
 		parse_mapping(&in, &change.code);
-	} else if (header->type == PERF_RECORD_FORK && change.tgid != change.parent_tgid) {
-		change.type = CHANGE_FORK;
-	} else if (header->type == PERF_RECORD_COMM &&
-		   (header->misc & PERF_RECORD_MISC_COMM_EXEC)) {
-		change.type = CHANGE_EXEC;
-	} else if (header->type == PERF_RECORD_KSYMBOL) {
+		break;
+	case PERF_RECORD_FORK:
+		parse_fork(&in, &change);
+		break;
+	case PERF_RECORD_COMM:
+		change.type = header->misc & PERF_RECORD_MISC_COMM_EXEC ? CHANGE_EXEC : CHANGE_NAME;
+		snprintf(change.name, sizeof(change.name), "%s", cursor_text(&in));
+		break;
+	case PERF_RECORD_KSYMBOL:
 		change.type = CHANGE_KERNEL;
-		if (!parse_kernel_symbol(cursor_over(header + 1, header->size - sizeof(*header)),
-					 &change.code))
+		if (!parse_kernel_symbol(in, &change.code))
 			return;
-	} else if (header->type == PERF_RECORD_LOST) {
+		break;
+	case PERF_RECORD_LOST:
 		change.type = CHANGE_LOST;
+		cursor_bytes(&in, 8); /* the event's ID */
 		changes->lost += cursor_fixed(&in, 8);
-	} else {
+		break;
+	default:
 		return;
 	}
 	vec_push(&changes->queue, change);
-}
-
-static void collect_ring(struct changes *changes, struct perf_event_mmap_page *ring)
-{
-	const uint8_t *data = (const uint8_t *)ring + PAGE_BYTES;
-	uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-	uint64_t joined[(UINT16_MAX + 1) / sizeof(uint64_t)];
-
-	for (uint64_t tail = ring->data_tail; tail < head;) {
-		const struct perf_event_header *header = (const void *)(data + tail % RING_BYTES);
-		size_t size = header->size, before_wrap = RING_BYTES - tail % RING_BYTES;
-
-		if (size > before_wrap) {
-			memcpy(joined, header, before_wrap);
-			memcpy((uint8_t *)joined + before_wrap, data, size - before_wrap);
-			header = (const void *)joined;
-		}
-		parse_report(changes, header);
-		tail += size;
-	}
-	__atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
 }
 
 static void drop_taken(struct changes *changes)
@@ -164,16 +152,21 @@ static void drop_taken(struct changes *changes)
 
 void changes_collect(struct changes *changes)
 {
-	struct epoll_event ready[64];
+	struct perf_rings *rings = changes->events.rings;
 
 	drop_taken(changes);
-	epoll_wait(changes->epoll_fd, ready, ARRAY_SIZE(ready), 0);
+	perf_rings_acknowledge(rings);
 	changes->collected_ns = monotonic_ns();
 
 	size_t sorted = changes->queue.count;
 
-	vec_each (ring, &changes->rings)
-		collect_ring(changes, *ring);
+	for (size_t ring = 0; ring < perf_rings_count(rings); ring++) {
+		for (const struct perf_event_header *header;
+		     (header = perf_rings_peek(rings, ring));) {
+			parse_report(changes, header);
+			perf_rings_drop(rings, ring);
+		}
+	}
 	if (changes->queue.count > sorted)
 		vec_sort(&changes->queue, vec_compare_keys);
 }
@@ -200,10 +193,7 @@ void changes_free(struct changes *changes)
 	changes->taken = changes->queue.count;
 	drop_taken(changes);
 	vec_free(&changes->queue);
-	vec_each (ring, &changes->rings)
-		munmap(*ring, PAGE_BYTES + RING_BYTES);
-	vec_free(&changes->rings);
 	perf_events_close(&changes->events);
-	cleanup_fd(&changes->epoll_fd);
+	perf_rings_free(changes->events.rings);
 	free(changes);
 }

@@ -1,8 +1,7 @@
-/* The kernel's reports of new code mappings, forks and execs, from all CPUs in order of time. */
+/* The kernel's reports of new code mappings, threads and names, from all CPUs in order of time. */
 #pragma once
 
-#include "base/error.h"
-#include "host/process.h"
+#include "capture/perf_event.h"
 
 struct change {
 	uint64_t time_ns;
@@ -10,16 +9,24 @@ struct change {
 		CHANGE_MAP,
 		CHANGE_FORK,
 		CHANGE_EXEC,
+		CHANGE_THREAD,
+		CHANGE_NAME,
 		CHANGE_KERNEL, /* new code in the kernel; its name is the path */
 		CHANGE_LOST,   /* any process may have changed unseen */
 	} type;
 	pid_t tgid, parent_tgid;
+	pid_t tid, parent_tid;
+	char name[16];
 	struct mapped_code code;
 };
 
 struct changes;
 
-struct changes *changes_open(struct error *err);
+/* Borrows the scope. */
+struct changes *changes_open(const struct perf_scope *scope, struct error *err);
+
+/* Covers the CPUs that are online now. Returns whether they had changed. */
+bool changes_follow_cpus(struct changes *changes);
 
 /* Readable when reports are piling up, and changes_collect should be called. */
 int changes_fd(const struct changes *changes);

@@ -4,10 +4,12 @@
 #include <sys/syscall.h>
 
 #define MAX_THREADS 2048
+#define FILES_SHARE 16 /* a counter takes at most this part of the descriptors */
 
 void counter_follow(struct counter *counter, pid_t tid)
 {
 	struct perf_event_attr attr = {
+
 		.size = sizeof(attr),
 		.type = counter->type,
 		.config = counter->config,
@@ -22,7 +24,10 @@ void counter_follow(struct counter *counter, pid_t tid)
 
 	if (fd >= 0)
 		vec_push(&counter->events, fd);
-	counter->has_failed = fd < 0 ? errno != ESRCH : counter->events.count > MAX_THREADS;
+	counter->has_failed =
+		fd < 0 ? errno != ESRCH
+		       : counter->events.count >
+				 MIN(MAX_THREADS, (size_t)sysconf(_SC_OPEN_MAX) / FILES_SHARE);
 	if (counter->has_failed)
 		counter_release(counter);
 }

@@ -2,6 +2,7 @@
 
 #include "capture/block_io.h"
 #include "capture/chart.h"
+#include "capture/thread_names.h"
 #include "capture/waits.h"
 
 _Static_assert((int)WIRE_MEMORY_KINDS == MEMORY_KIND_COUNT && (int)WIRE_FILE_BACKED == MEMORY_FILE,
@@ -13,6 +14,7 @@ struct events {
 	struct changes *changes;
 	struct spaces *spaces;
 	struct stacks *stacks;
+	struct thread_names *names; /* NULL if events bring their own */
 	struct waits *waits;
 	struct block_io *block_io;
 	struct chart *chart;
@@ -32,9 +34,10 @@ struct events *events_new(struct writer *writer, struct changes *changes,
 	events->changes = changes;
 	events->spaces = spaces_new(settings.any_process);
 	events->stacks =
-		stacks_new(writer, events->spaces, settings.tables.runtimes, settings.own_programs);
+		stacks_new(writer, events->spaces, settings.tables.runtimes, settings.kernel);
 	if (settings.calls || settings.work_spec->kind == WORK_CALLS)
 		stacks_expect_probes(events->stacks);
+	events->names = settings.lacks_names ? thread_names_new() : NULL;
 	events->waits = waits_new(&events->scribe);
 	events->block_io = block_io_new(&events->scribe, settings.tables);
 	return events;
@@ -54,6 +57,9 @@ static void visit(struct events *events, pid_t tgid)
 void events_expect(struct events *events, const struct wire_thread *thread)
 {
 	spaces_get(events->spaces, (pid_t)thread->tgid, (pid_t)thread->tid);
+	if (events->names) /* while it is there to be asked */
+		thread_names_fill(events->names, &(struct wire_thread){ .tgid = thread->tgid,
+									.tid = thread->tid });
 	work_follow(events->settings.work, (pid_t)thread->tid);
 	if (events->settings.any_process)
 		visit(events, (pid_t)thread->tgid);
@@ -63,18 +69,21 @@ void events_expect(struct events *events, const struct wire_thread *thread)
 void events_begin(struct events *events, uint64_t start_ns)
 {
 	events->scribe.start_ns = start_ns;
-	events->chart = chart_new(&events->scribe, events->settings.traces);
+	events->chart = chart_new(&events->scribe, events->settings.traces & TRACE_WAITS);
 	work_begin(events->settings.work, &events->scribe);
 	if (events->settings.calls)
 		calls_begin(events->settings.calls, &events->scribe);
-	if (events->settings.traces)
+	if (events->settings.traces & TRACE_IO)
 		block_io_begin(events->block_io);
 }
 
 static void apply_changes(struct events *events, uint64_t until_ns)
 {
-	for (const struct change *change; (change = changes_next(events->changes, until_ns));)
+	for (const struct change *change; (change = changes_next(events->changes, until_ns));) {
 		stacks_apply(events->stacks, change);
+		if (events->names)
+			thread_names_apply(events->names, change);
+	}
 }
 
 static void note_running(struct events *events, pid_t tgid)
@@ -88,8 +97,13 @@ static void note_running(struct events *events, pid_t tgid)
 static void put_sample(struct events *events, const struct wire_stack_event *event,
 		       struct stack_ref stack)
 {
+	struct wire_thread thread = event->thread;
+
+	if (events->names)
+		thread_names_fill(events->names, &thread);
+
 	struct record_sample sample = {
-		.thread = scribe_thread(&events->scribe, &event->thread),
+		.thread = scribe_thread(&events->scribe, &thread),
 		.stack = stack.id,
 		.cut = stack.cut,
 		.cpu = event->header.cpu,
@@ -102,7 +116,7 @@ static void put_sample(struct events *events, const struct wire_stack_event *eve
 	events->counts.samples++;
 	events->counts.cuts[stack.cut]++;
 	note_running(events, (pid_t)event->thread.tgid);
-	if (!events->settings.traces)
+	if (!(events->settings.traces & TRACE_WAITS))
 		events->use.state_ns[STATE_CPU] += sample.weight_ns;
 }
 
@@ -138,7 +152,7 @@ static void handle_stack(struct events *events, const struct wire_stack_event *e
 static void handle_totals(struct events *events, const struct wire_totals *totals)
 {
 	events->use.resident_bytes += totals->resident_bytes;
-	if (events->settings.traces)
+	if (events->settings.traces & TRACE_WAITS)
 		waits_on_totals(events->waits, totals, events->use.state_ns);
 }
 
@@ -193,16 +207,16 @@ void events_put_totals(struct events *events, uint64_t now_ns)
 	events->use = (struct target_use){};
 	if (events->settings.calls)
 		calls_put(events->settings.calls, now_ns);
-	if (!events->settings.traces)
-		return;
-	waits_put_holders(events->waits, events->settings.tables.holders, now_ns);
-	block_io_put_totals(events->block_io, now_ns);
+	if (events->settings.traces & TRACE_WAITS)
+		waits_put_holders(events->waits, events->settings.tables.holders, now_ns);
+	if (events->settings.traces & TRACE_IO)
+		block_io_put_totals(events->block_io, now_ns);
 }
 
 void events_end(struct events *events, uint64_t end_ns)
 {
 	events->scribe.end_ns = end_ns;
-	if (events->settings.traces)
+	if (events->settings.traces & TRACE_IO)
 		block_io_end(events->block_io);
 }
 
@@ -220,7 +234,7 @@ void events_finish(struct events *events)
 		calls_finish(events->settings.calls);
 	stacks_catch_up(events->stacks, true);
 	work_finish(events->settings.work);
-	if (events->settings.traces)
+	if (events->settings.traces & TRACE_IO)
 		block_io_put_in_flight(events->block_io);
 }
 
@@ -242,6 +256,7 @@ void events_free(struct events *events)
 	chart_free(events->chart);
 	block_io_free(events->block_io);
 	waits_free(events->waits);
+	thread_names_free(events->names);
 	stacks_free(events->stacks);
 	spaces_free(events->spaces);
 	scribe_release(&events->scribe);

@@ -4,6 +4,7 @@
 #include "bpf/wire.h"
 #include "capture/calls.h"
 #include "capture/changes.h"
+#include "capture/kernel_frames.h"
 #include "capture/tables.h"
 #include "capture/work.h"
 
@@ -15,10 +16,11 @@ struct event_counts {
 
 struct events_settings {
 	uint64_t period_ns; /* the CPU time that a sample stands for */
-	bool traces;
+	unsigned traces;    /* trace_flags */
+	bool lacks_names;   /* threads come with only their IDs */
 	struct tables tables;
-	const char *own_programs; /* as stacks_new wants them */
-	bool any_process;         /* the target is not a family of processes */
+	struct kernel_code kernel;
+	bool any_process; /* the target is not a family of processes */
 	const struct work_spec *work_spec;
 	struct work *work;
 	struct calls *calls; /* NULL if none are counted */

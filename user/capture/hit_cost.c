@@ -1,5 +1,7 @@
 #include "capture/hit_cost.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/statistics.h"
 #include "bpf/wire.h"
@@ -9,8 +11,7 @@
 #define TRIALS     101
 #define DEFAULT_NS 15000
 
-/* The kernel must step over this first instruction, as over most; a few it can imitate, for less.
- */
+/* The kernel must step over this first instruction, as over most. A few it can imitate. */
 void hit_cost_specimen(void);
 __asm__(".pushsection .text\nhit_cost_specimen: mov %rdi, %rax\nret\n.popsection");
 
@@ -22,7 +23,7 @@ static void find_offset(void *offset, const struct mapped_code *code)
 		*(uint64_t *)offset = address - code->start + code->offset;
 }
 
-double hit_cost_ns(struct bpf_program *program)
+double hit_cost_measure_ns(struct bpf_program *program)
 {
 	CLEANUP(removals_finish) struct removals removals = {};
 	double took_ns[TRIALS];
@@ -35,7 +36,7 @@ double hit_cost_ns(struct bpf_program *program)
 					 : NULL;
 
 	if (!link)
-		return DEFAULT_NS;
+		return NAN;
 	for (size_t i = 0; i < TRIALS; i++) {
 		uint64_t before_ns = monotonic_ns();
 
@@ -44,4 +45,11 @@ double hit_cost_ns(struct bpf_program *program)
 	}
 	probe_link_remove(link, &removals);
 	return median_of(took_ns, TRIALS);
+}
+
+double hit_cost_ns(struct bpf_program *program)
+{
+	double measured_ns = hit_cost_measure_ns(program);
+
+	return isnan(measured_ns) ? DEFAULT_NS : measured_ns;
 }

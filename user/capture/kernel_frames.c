@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "capture/notes.h"
-#include "symbols/kallsyms.h"
 
 #define MAX_LATE_SYMBOLS 4096
 
@@ -17,31 +16,29 @@ enum role {
 struct kernel_frames {
 	struct frames *frames;
 	struct modules *modules;
-	char *own_programs;
-	struct symtab symbols, late;
+	struct writer *writer;
+	struct kernel_code code;
+	struct symtab late;
 	struct map known[2]; /* an interrupted or a return address to a frame's ID and its role */
 };
 
 struct kernel_frames *kernel_frames_new(struct writer *writer, struct frames *frames,
-					struct modules *modules, const char *own_programs)
+					struct modules *modules, struct kernel_code code)
 {
-	struct kernel_frames *kernel = alloc_zeroed(1, sizeof(*kernel));
+	return alloc_copy(&(struct kernel_frames){ frames, modules, writer, .code = code },
+			  sizeof(struct kernel_frames));
+}
 
-	*kernel =
-		(struct kernel_frames){ frames, modules, .own_programs = alloc_text(own_programs) };
-	kallsyms_load(&kernel->symbols, "/proc/kallsyms");
-	kallsyms_bound_modules(&kernel->symbols, "/proc/modules");
-	if (!kernel->symbols.symbols.count)
-		note(writer,
-		     "the kernel hides its addresses, so all its code is one frame, [kernel]; 'sysctl kernel.kptr_restrict=1' shows them to root");
-	return kernel;
+static bool is_hidden(const struct kernel_frames *kernel)
+{
+	return !kernel->code.symbols->symbols.count;
 }
 
 void kernel_frames_learn(struct kernel_frames *kernel, const struct mapped_code *code)
 {
 	size_t kept = 0;
 
-	if (!kernel->symbols.symbols.count)
+	if (is_hidden(kernel))
 		return;
 	if (kernel->late.symbols.count == MAX_LATE_SYMBOLS)
 		symtab_free(&kernel->late);
@@ -56,9 +53,8 @@ void kernel_frames_learn(struct kernel_frames *kernel, const struct mapped_code 
 	map_free(&kernel->known[1]);
 }
 
-static enum role role_of(const struct kernel_frames *kernel, const char *name)
+static enum role role_of(const char *name)
 {
-	char tag[17];
 
 	if (text_starts(name, "bpf_trace_run") || text_starts(name, "__bpf_trace_") ||
 	    text_starts(name, "__traceiter_"))
@@ -66,16 +62,16 @@ static enum role role_of(const struct kernel_frames *kernel, const char *name)
 	if (text_ends(name, "exc_int3") || text_ends(name, "exc_debug") ||
 	    text_starts(name, "uprobe_"))
 		return ROLE_PROBE;
-	return sscanf(name, "bpf_prog_%16[0-9a-f]", tag) == 1 &&
-			       text_list_has(kernel->own_programs, tag)
-		       ? ROLE_OWN
-		       : ROLE_PLAIN;
+	return ROLE_PLAIN;
 }
 
 static uint32_t learn_address(struct kernel_frames *kernel, uint64_t address, bool is_return)
 {
+	if (symtab_find(kernel->code.own, address))
+		return ROLE_OWN;
+
 	const struct symtab *table =
-		symtab_find(&kernel->late, address) ? &kernel->late : &kernel->symbols;
+		symtab_find(&kernel->late, address) ? &kernel->late : kernel->code.symbols;
 	const struct symbol *symbol = symtab_find(table, address);
 	struct module *module = modules_named(kernel->modules, MODULE_KERNEL, "[kernel]");
 
@@ -91,7 +87,7 @@ static uint32_t learn_address(struct kernel_frames *kernel, uint64_t address, bo
 	return frames_at_offset(kernel->frames, frames_function(kernel->frames, module, name, 0),
 				address - symbol->start) *
 		       ROLE_LIMIT +
-	       role_of(kernel, name);
+	       role_of(name);
 }
 
 size_t kernel_frames_of(struct kernel_frames *kernel, const void *addresses, size_t count,
@@ -99,8 +95,12 @@ size_t kernel_frames_of(struct kernel_frames *kernel, const void *addresses, siz
 {
 	size_t first_hook = 0;
 
-	if (!kernel->symbols.symbols.count)
-		count = MIN(count, 1);
+	if (is_hidden(kernel) && count) {
+		if (!kernel->known[0].count)
+			note(kernel->writer,
+			     "the kernel hides its addresses, so all its code is one frame, [kernel]; they need root or CAP_SYSLOG, and 'sysctl kernel.kptr_restrict=1'");
+		count = 1;
+	}
 	for (size_t kept = 0; kept < count; kept++) {
 		size_t index = count - 1 - kept;
 		uint64_t address;
@@ -130,10 +130,10 @@ void kernel_frames_free(struct kernel_frames *kernel)
 {
 	if (!kernel)
 		return;
-	symtab_free(&kernel->symbols);
+
 	symtab_free(&kernel->late);
 	map_free(&kernel->known[0]);
 	map_free(&kernel->known[1]);
-	free(kernel->own_programs);
+
 	free(kernel);
 }

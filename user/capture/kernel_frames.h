@@ -3,12 +3,18 @@
 #pragma once
 
 #include "capture/frames.h"
+#include "symbols/symtab.h"
 
 struct kernel_frames;
 
-/* Reads the kernel's symbols, which takes a moment. `own_programs` is a list of tags. */
+/* Both are borrowed. */
+struct kernel_code {
+	const struct symtab *symbols;
+	const struct symtab *own; /* ebprof's BPF programs */
+};
+
 struct kernel_frames *kernel_frames_new(struct writer *writer, struct frames *frames,
-					struct modules *modules, const char *own_programs);
+					struct modules *modules, struct kernel_code code);
 
 /* Names code that the kernel has loaded since, such as a BPF program. */
 void kernel_frames_learn(struct kernel_frames *kernel, const struct mapped_code *code);

@@ -1,52 +1,190 @@
 #include "capture/perf_event.h"
 
-#include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
-static const char *cure_for(int code)
+#include "base/clock.h"
+#include "host/cpus.h"
+#include "host/rights.h"
+
+/* The highest perf_event_paranoid that lets an ordinary user profile these. */
+#define PARANOIA_FOR_CPUS    0
+#define PARANOIA_FOR_THREADS 2
+
+/* In the order of the bits of read_format. */
+struct reading {
+	uint64_t count, enabled_ns, lost;
+};
+
+int perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
 {
-	if (code == EACCES || code == EPERM)
-		return ". Run ebprof with sudo; in a container, add CAP_PERFMON";
-	if (code == EMFILE)
-		return ". Raise the limit on open files with 'ulimit -n'";
-	return "";
+	attr->size = sizeof(*attr);
+	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
 }
 
-int perf_events_open(struct perf_events *events, struct perf_event_attr *attr, const char *purpose,
-		     struct error *err)
+static int explain_denial(int code, const char *purpose, const struct perf_scope *scope,
+			  struct error *err)
 {
-	int cpus = libbpf_num_possible_cpus();
+	int needed = scope && !scope->tids.count ? PARANOIA_FOR_CPUS : PARANOIA_FOR_THREADS;
+	int64_t level = 0;
 
-	if (cpus < 0)
-		return fail(err, -cpus, "cannot count the CPUs: %m. Is /sys mounted?");
-	attr->size = sizeof(*attr);
-	for (int cpu = 0; cpu < cpus; cpu++) {
-		int fd = (int)syscall(SYS_perf_event_open, attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	rights_paranoia("", &level);
+	if (code == EACCES && level > needed && !rights_has_capability("", CAP_SYS_ADMIN))
+		return fail(
+			err, code,
+			"cannot %s: kernel.perf_event_paranoid is %" PRId64
+			". Run the same command with sudo, or allow it with 'sudo sysctl kernel.perf_event_paranoid=%d'",
+			purpose, level, needed);
+	if (rights_are_filtered(""))
+		return fail(
+			err, code,
+			"cannot %s: a seccomp filter forbids perf_event_open. Give the container CAP_PERFMON ('docker run --cap-add PERFMON'), or run ebprof on the host",
+			purpose);
+	return fail(err, code, "cannot %s: %m. %s", purpose,
+		    geteuid()
+			    ? "Run the same command with sudo"
+			    : "A security module forbids it; 'dmesg' or the audit log says which");
+}
 
-		if (fd >= 0)
-			vec_push(events, fd);
-		else if (errno != ENODEV) /* offline */
-			return fail(err, errno, "cannot %s on CPU %d: %m%s", purpose, cpu,
-				    cure_for(errno));
-	}
-	return 0;
+int perf_event_explain(int code, const char *purpose, const struct perf_scope *scope,
+		       struct error *err)
+{
+	if (code == EACCES || code == EPERM || (code == ENOSYS && rights_are_filtered("")))
+		return explain_denial(code, purpose, scope, err);
+	if (code == ENOSYS)
+		return fail(
+			err, code,
+			"cannot %s: this kernel or sandbox has no perf events. Use a kernel built with CONFIG_PERF_EVENTS=y, as distributions' are",
+			purpose);
+	if (code == EMFILE)
+		return fail(err, code,
+			    "cannot %s: %m. Raise the limit with 'ulimit -n %ld', or more", purpose,
+			    MAX(4 * sysconf(_SC_OPEN_MAX), 1024));
+	if (scope && scope->cgroup && (code == ENOENT || code == EBADF))
+		return fail(
+			err, code,
+			"cannot %s: without BPF, --cgroup needs a cgroup that has the perf_event controller, and %s does not. Name its processes with -p",
+			purpose, scope->cgroup);
+	return fail(err, code,
+		    "cannot %s: %m. ebprof needs Linux 4.1 or later; see 'ebprof doctor'", purpose);
+}
+
+/* Gives up one thing that may have earned that errno. Returns false if none is left. */
+static bool ask_for_less(struct perf_event_attr *attr, int code)
+{
+	if (code == EACCES && !attr->exclude_kernel)
+		attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
+	else if (code == EINVAL && attr->read_format & PERF_FORMAT_LOST) /* Linux 6.0 */
+		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+	else if (code == EINVAL && attr->ksymbol) /* Linux 5.1 */
+		attr->ksymbol = 0;
+	else
+		return false;
+	return true;
+}
+
+/* Returns 0 or an errno. A thread that has exited, or a CPU that has gone, needs no event. */
+static int add_member(struct perf_events *events, pid_t pid, unsigned cpu, unsigned long flags)
+{
+	int fd;
+
+	while ((fd = perf_event_open(&events->attr, pid, (int)cpu, flags)) < 0)
+		if (!ask_for_less(&events->attr, errno))
+			return errno == ESRCH || errno == ENODEV ? 0 : errno;
+	vec_push(&events->members, { .cpu = cpu, .fd = fd });
+	return events->rings ? perf_rings_connect(events->rings, cpu, fd) : 0;
+}
+
+static int add_members(struct perf_events *events, const struct cpu_list *cpus)
+{
+	const struct perf_scope *scope = events->scope;
+	AUTO_CLOSE int cgroup = scope->cgroup ? open(scope->cgroup, O_RDONLY | O_CLOEXEC) : -1;
+	int code = scope->cgroup && cgroup < 0 ? errno : 0;
+
+	vec_each (tid, &scope->tids)
+		vec_each (cpu, cpus)
+			code = code ?: add_member(events, *tid, *cpu, 0);
+	for (size_t i = 0; !scope->tids.count && i < cpus->count; i++)
+		code = code
+			       ?: add_member(events, cgroup, cpus->items[i],
+					     scope->cgroup ? PERF_FLAG_PID_CGROUP : 0);
+	return code;
+}
+
+int perf_events_open(struct perf_events *events, struct error *err)
+{
+	const struct perf_scope *scope = events->scope;
+	struct cpu_list cpus = cpus_that_are("", scope->tids.count ? "present" : "online");
+
+	if (!cpus.count)
+		return fail(err, ENOENT,
+			    "cannot list the CPUs. Mount /sys with 'mount -t sysfs sysfs /sys'");
+	events->attr.inherit = scope->tids.count != 0;
+	events->attr.enable_on_exec = scope->from_exec && events->attr.disabled;
+	events->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_LOST;
+	events->attr.use_clockid = 1;
+	events->attr.clockid = CLOCK_MONOTONIC;
+
+	int code = add_members(events, &cpus);
+
+	vec_free(&cpus);
+	return code ? perf_event_explain(code, events->purpose, scope, err) : 0;
 }
 
 int perf_events_control(const struct perf_events *events, unsigned long request, uintptr_t argument)
 {
 	int result = 0;
 
-	vec_each (fd, events)
-		if (ioctl(*fd, request, argument))
+	vec_each (member, &events->members)
+		if (ioctl(member->fd, request, argument))
 			result = -errno;
 	return result;
 }
 
+static struct reading read_member(const struct perf_member *member)
+{
+	struct reading reading = {};
+
+	return read(member->fd, &reading, sizeof(reading)) > 0 ? reading : (struct reading){};
+}
+
+bool perf_events_are_current(struct perf_events *events)
+{
+	if (events->scope->tids.count)
+		return true;
+
+	struct cpu_list online = cpus_that_are("", "online");
+	bool are_current = online.count <= events->members.count;
+
+	vec_free(&online);
+	vec_each (member, &events->members) {
+		uint64_t enabled_ns = read_member(member).enabled_ns;
+
+		are_current &= enabled_ns > member->enabled_ns;
+		member->enabled_ns = enabled_ns;
+	}
+	return are_current;
+}
+
+struct perf_totals perf_events_totals(const struct perf_events *events)
+{
+	struct perf_totals totals = {};
+
+	vec_each (member, &events->members) {
+		struct reading reading = read_member(member);
+
+		totals.count += reading.count;
+		totals.lost += reading.lost;
+	}
+	return totals;
+}
+
 void perf_events_close(struct perf_events *events)
 {
-	vec_each (fd, events)
-		close(*fd);
-	vec_free(events);
+	vec_each (member, &events->members)
+		close(member->fd);
+	vec_free(&events->members);
 }

@@ -1,22 +1,59 @@
-/* Opening one perf event on every CPU. */
+/* One kind of perf event, opened on every CPU: for the whole CPU, or for each of some threads. */
 #pragma once
 
-#include <linux/perf_event.h>
+#include "capture/perf_rings.h"
+#include "host/process.h"
 
-#include "base/error.h"
-#include "base/vec.h"
-
-struct perf_events {
-	int *items;
-	size_t count, capacity;
+/* Where events count. Zeroed, it is the whole of every CPU. */
+struct perf_scope {
+	struct pid_list tids; /* if there are any: those threads, and all that descend from them */
+	const char *cgroup;   /* a folder: only while its threads run */
+	bool from_exec;       /* the threads' next exec starts the events */
 };
 
-/* Adds a descriptor for each CPU that is online. `purpose` completes "cannot ..." in errors. */
-int perf_events_open(struct perf_events *events, struct perf_event_attr *attr, const char *purpose,
-		     struct error *err);
+/* Fill in the first part, zero the rest, and end with perf_events_close. */
+struct perf_events {
+	const char *purpose; /* completes "cannot ..." in errors */
+	struct perf_event_attr attr;
+	const struct perf_scope *scope;
+	struct perf_rings *rings; /* that they write to, or NULL */
+
+	VEC(struct perf_member {
+		unsigned cpu;
+		int fd;
+		uint64_t enabled_ns; /* when it was last looked at */
+	}) members;
+};
+
+/*
+ * What the kernel lacks or forbids is taken out of the attributes if the events are of use without:
+ * it may set exclude_kernel.
+ */
+int perf_events_open(struct perf_events *events, struct error *err);
 
 /* Applies an ioctl to each. Returns 0, or the negative errno of the last that failed. */
 int perf_events_control(const struct perf_events *events, unsigned long request,
 			uintptr_t argument);
 
+/*
+ * Whether running events still cover the machine. One for a whole CPU dies as that goes offline,
+ * and does not come back with it; those for threads need nothing.
+ */
+bool perf_events_are_current(struct perf_events *events);
+
+struct perf_totals {
+	uint64_t count;
+	uint64_t lost; /* 0 before Linux 6.0 */
+};
+
+struct perf_totals perf_events_totals(const struct perf_events *events);
+
+/* They can be opened again afterwards. */
 void perf_events_close(struct perf_events *events);
+
+/* Opens one event. Returns a descriptor, or -1 with errno set. */
+int perf_event_open(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
+
+/* Says why the kernel gave that errno, and the cure. `scope` is NULL for an event of our own. */
+int perf_event_explain(int code, const char *purpose, const struct perf_scope *scope,
+		       struct error *err);

@@ -1,165 +1,33 @@
 #include "capture/programs.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <sys/utsname.h>
 
-#include "base/buffer.h"
-#include "base/log.h"
-#include "base/text.h"
-#include "capture/probe_links.h"
-#include "capture/syscall_waits.h"
 #include "ebprof.skel.h"
-#include "symbols/debug_file.h"
 
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
-/* How many stacks of waits, or of requests, halve the chance of the next: see budget.bpf.h. */
-#define MACHINE_STACK_STEP 1024
-#define MAX_CPU_STACK_STEP 256
-#define MAX_FUNCTIONS      16 /* in one program */
-#define MAX_ENROL_PASSES   4
+#define MAX_FUNCTIONS    32 /* in one program */
+#define MAX_ENROL_PASSES 4
 
 struct programs {
+	struct loading loading;
 	struct ebprof_bpf *bpf;
 };
 
-static PRINTF_LIKE(2, 0) int log_libbpf(enum libbpf_print_level level, const char *format,
-					va_list args)
-{
-	AUTO_FREE char *text = NULL;
-
-	if (level == LIBBPF_DEBUG || vasprintf(&text, format, args) < 0)
-		return 0;
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-		if (*line)
-			log_debug("%s", line);
-	return 0;
-}
-
-static int explain_refusal(int code, struct error *err)
-{
-	struct utsname system = {};
-
-	uname(&system);
-	if (code == EPERM && geteuid())
-		return fail(
-			err, code,
-			"recording needs root to load its BPF programs; run the same command with sudo");
-	if (code == EPERM)
-		return fail(
-			err, code,
-			"the kernel does not let this process load BPF programs (%m). In a container, add CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE, or run ebprof on the host");
-	if (access(KERNEL_BTF, R_OK))
-		return fail(
-			err, code,
-			"this kernel does not describe its types in " KERNEL_BTF
-			"; boot one built with CONFIG_DEBUG_INFO_BTF=y, as distributions' kernels are");
-	return fail(
-		err, code,
-		"Linux %s refused ebprof's BPF programs (%m). ebprof needs Linux 6.1 or later; -v shows the kernel's reasons",
-		system.release);
-}
-
-static bool kernel_has(const struct btf *kernel, const struct bpf_program *program)
-{
-	const char *section = bpf_program__section_name(program);
-	AUTO_FREE char *tracepoint = alloc_printf("btf_trace_%s", path_name(section));
-
-	return !text_starts(section, "tp_btf/") ||
-	       btf__find_by_name_kind(kernel, tracepoint, BTF_KIND_TYPEDEF) > 0;
-}
-
-static bool is_needed(const struct ebprof_bpf *bpf, const struct bpf_program *program,
-		      const struct programs_settings *settings, bool has_socket_hooks)
-{
-	const typeof(bpf->progs) *all = &bpf->progs;
-
-	if (program == all->on_work_call)
-		return settings->counts_work_calls;
-	if (program == all->on_call)
-		return settings->counts_calls;
-	if (program == all->on_system_call)
-		return !has_socket_hooks;
-	if (program == all->on_receive || program == all->on_send)
-		return has_socket_hooks;
-	return settings->traces || program == all->on_sample || program == all->enrol_threads ||
-	       program == all->on_fork || program == all->on_exec || program == all->on_exit ||
-	       program == all->list_totals || program == all->count_reads;
-}
-
-/* A kernel built without memory cgroups, say, has no use for their hooks either. */
-static void choose_programs(struct ebprof_bpf *bpf, const struct programs_settings *settings)
-{
-	struct btf *kernel = btf__load_vmlinux_btf();
-	/* The variable lets a benchmark see what older kernels pay. */
-	bool has_socket_hooks = kernel && kernel_has(kernel, bpf->progs.on_receive) &&
-				!getenv("EBPROF_NO_SOCKET_HOOKS");
-	struct bpf_program *program;
-
-	bpf_object__for_each_program (program, bpf->obj)
-		bpf_program__set_autoload(program,
-					  is_needed(bpf, program, settings, has_socket_hooks) &&
-						  (!kernel || kernel_has(kernel, program)));
-	probe_links_prepare(bpf->progs.on_call, kernel);
-	probe_links_prepare(bpf->progs.on_work_call, kernel);
-	btf__free(kernel);
-}
-
-static void configure(struct ebprof_bpf *bpf, const struct target *target,
-		      const struct programs_settings *settings)
-{
-	uint32_t cpus = (uint32_t)MAX(libbpf_num_possible_cpus(), 1);
-	struct wire_settings wire = {
-		.scope = target->scope,
-		.cgroup_hierarchy = target->cgroup.hierarchy,
-		.cgroup_id = target->cgroup.id,
-		.ring_bytes = settings->ring_bytes,
-		.period_ns = settings->period_ns,
-		.traces = settings->traces,
-		.has_probes = settings->counts_calls || settings->counts_work_calls,
-		.cpu_stack_step = (uint32_t)CLAMP(
-			MACHINE_STACK_STEP / sysconf(_SC_NPROCESSORS_ONLN), 8, MAX_CPU_STACK_STEP),
-	};
-
-	syscall_waits_fill(wire.syscall_waits);
-	bpf->rodata->settings = wire;
-	bpf_map__set_max_entries(bpf->maps.ring, (uint32_t)settings->ring_bytes);
-	bpf_map__set_max_entries(bpf->maps.chosen, (uint32_t)MAX(target->tgids.count, 1));
-	bpf_map__set_max_entries(bpf->maps.cpus, cpus);
-	choose_programs(bpf, settings);
-}
-
-static int load(struct programs *programs, const struct target *target,
-		const struct programs_settings *settings)
-{
-	struct ebprof_bpf *bpf = programs->bpf = ebprof_bpf__open();
-	uint8_t present = 1;
-
-	if (!bpf)
-		return -errno;
-	configure(bpf, target, settings);
-
-	int result = ebprof_bpf__load(bpf);
-
-	for (size_t i = 0; i < target->tgids.count && !result; i++)
-		result = bpf_map_update_elem(bpf_map__fd(bpf->maps.chosen), &target->tgids.items[i],
-					     &present, BPF_ANY);
-
-	return result ?: ebprof_bpf__attach(bpf);
-}
-
-struct programs *programs_load(const struct target *target,
-			       const struct programs_settings *settings, struct error *err)
+struct programs *programs_load(const struct target *target, const struct load_order *order,
+			       struct error *err)
 {
 	CLEANUP(programs_cleanup) struct programs *programs = alloc_zeroed(1, sizeof(*programs));
 
-	libbpf_set_print(log_libbpf);
+	if (loader_load(&programs->loading, target, order, err))
+		return NULL;
+	programs->bpf = programs->loading.bpf;
+	return TAKE(programs);
+}
 
-	int result = load(programs, target, settings);
-
-	return result && explain_refusal(-result, err) ? NULL : TAKE(programs);
+const struct loading *programs_loading(const struct programs *programs)
+{
+	return &programs->loading;
 }
 
 /* Runs an iterator over all tasks. The caller reads what it writes, and closes the stream. */
@@ -274,28 +142,25 @@ struct tables programs_tables(const struct programs *programs)
 	};
 }
 
-char *programs_tags(const struct programs *programs)
+void programs_list_code(const struct programs *programs, struct symtab *code)
 {
-	struct buffer names = {};
 	struct bpf_program *program;
 
 	bpf_object__for_each_program (program, programs->bpf->obj) {
-		uint8_t tags[1 + MAX_FUNCTIONS][BPF_TAG_SIZE];
-		struct bpf_prog_info info = { .prog_tags = (uintptr_t)(tags + 1),
-					      .nr_prog_tags = MAX_FUNCTIONS };
+		uint64_t starts[MAX_FUNCTIONS] = {};
+		uint32_t sizes_bytes[MAX_FUNCTIONS] = {};
+		struct bpf_prog_info info = { .jited_ksyms = (uintptr_t)starts,
+					      .nr_jited_ksyms = MAX_FUNCTIONS,
+					      .jited_func_lens = (uintptr_t)sizes_bytes,
+					      .nr_jited_func_lens = MAX_FUNCTIONS };
 
-		if (bpf_obj_get_info_by_fd(bpf_program__fd(program), &info,
-					   &(uint32_t){ sizeof(info) }))
-			continue;
-		memcpy(tags[0], info.tag, BPF_TAG_SIZE);
-		for (uint32_t i = 0; i <= MIN(info.nr_prog_tags, MAX_FUNCTIONS); i++) {
-			buffer_put(&names, build_id_from(tags[i], BPF_TAG_SIZE).hex,
-				   2 * BPF_TAG_SIZE);
-			vec_push(&names, ',');
-		}
+		bpf_obj_get_info_by_fd(bpf_program__fd(program), &info,
+				       &(uint32_t){ sizeof(info) });
+		for (size_t i = 0; i < MAX_FUNCTIONS && starts[i]; i++)
+			symtab_add(code, bpf_program__name(program), 0, starts[i], sizes_bytes[i],
+				   BINDING_GLOBAL);
 	}
-	vec_push(&names, 0);
-	return (char *)names.items;
+	symtab_seal(code);
 }
 
 int programs_sample_fd(const struct programs *programs)
@@ -318,5 +183,6 @@ void programs_free(struct programs *programs)
 	if (!programs)
 		return;
 	ebprof_bpf__destroy(programs->bpf);
+	vec_free(&programs->loading.hooks);
 	free(programs);
 }

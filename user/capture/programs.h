@@ -1,21 +1,18 @@
 /* The BPF programs in the kernel. They go when this object or the process does. */
 #pragma once
 
+#include "capture/loader.h"
 #include "capture/tables.h"
-#include "capture/target.h"
-
-struct programs_settings {
-	size_t ring_bytes;
-	uint64_t period_ns;
-	bool traces; /* waits, block I/O and memory, besides CPU samples */
-	bool counts_calls, counts_work_calls;
-};
+#include "symbols/symtab.h"
 
 struct programs;
 
-/* Loads and attaches everything but the sampling program, which belongs on timers. */
-struct programs *programs_load(const struct target *target,
-			       const struct programs_settings *settings, struct error *err);
+/* As loader_load. */
+struct programs *programs_load(const struct target *target, const struct load_order *order,
+			       struct error *err);
+
+/* Which of them work. */
+const struct loading *programs_loading(const struct programs *programs);
 
 /* Starts following the target's threads, and calls `added` for each. */
 int programs_enrol(struct programs *programs,
@@ -43,9 +40,8 @@ const struct wire_probe *programs_probes(const struct programs *programs);
 /* Whether the target may have run where a probe that is set for one process does not reach. */
 bool programs_has_left_probes(const struct programs *programs);
 
-/* The tags by which the kernel's symbols name the programs' functions, with commas between. The
- * caller frees it. */
-char *programs_tags(const struct programs *programs);
+/* Fills and seals a table with where their code lies, if the kernel will say. */
+void programs_list_code(const struct programs *programs, struct symtab *code);
 
 struct tables programs_tables(const struct programs *programs);
 int programs_sample_fd(const struct programs *programs);

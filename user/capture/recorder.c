@@ -1,6 +1,5 @@
 #include "capture/recorder.h"
 
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <poll.h>
 #include <sys/resource.h>
@@ -9,9 +8,10 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/version.h"
-#include "capture/programs.h"
+#include "capture/kernel_symbols.h"
+#include "capture/notes.h"
 #include "capture/survey.h"
-#include "capture/timers.h"
+
 #include "capture/waits.h"
 #include "host/secrets.h"
 
@@ -24,11 +24,6 @@
 /* An event may be this much older than one that reached the ring before it. */
 #define DISORDER_NS (250 * NS_PER_MS)
 
-/* The ring holds about a second of typical samples from every CPU. */
-#define TYPICAL_SAMPLE_BYTES 8192
-#define MIN_RING_BYTES       (16U << 20)
-#define MAX_RING_BYTES       (256U << 20)
-
 /* A recorder that waits its turn behind a busy target loses samples. It uses no more CPU for this.
  */
 #define RECORDER_NICENESS (-10)
@@ -36,10 +31,11 @@
 struct recorder {
 	struct target *target;
 	struct recorder_options options;
-	struct programs *programs;
-	struct changes *changes;
-	struct timers *timers;
-	struct ring_buffer *ring;
+	struct steps *steps;
+	size_t steps_put, shortfalls_put;
+	struct sources sources;
+	struct kernel_symbols kernel_symbols;
+	struct symtab own_code;
 	struct writer *writer;
 	struct events *events;
 	struct work *work;
@@ -53,17 +49,6 @@ struct recorder {
 	uint64_t handled_ns; /* how far the reading has come */
 };
 
-static size_t ring_bytes(uint32_t rate_hz)
-{
-	size_t wanted =
-		(size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1) * rate_hz * TYPICAL_SAMPLE_BYTES;
-	size_t size = MIN_RING_BYTES;
-
-	while (size < MIN(wanted, MAX_RING_BYTES))
-		size *= 2;
-	return size;
-}
-
 static int on_event(void *context, void *event, size_t size)
 {
 	struct recorder *recorder = context;
@@ -73,41 +58,68 @@ static int on_event(void *context, void *event, size_t size)
 	return monotonic_ns() < recorder->yield_ns ? 0 : -EAGAIN;
 }
 
+static int open_counting(struct recorder *recorder, struct error *err)
+{
+	const struct recorder_options *options = &recorder->options;
+	struct programs *programs = recorder->sources.programs;
+
+	recorder->work =
+		work_open(&options->work, recorder->target, options->command, programs, err);
+	if (!recorder->work || !options->calls.patterns.count)
+		return recorder->work ? 0 : error_result(err);
+	recorder->calls =
+		calls_open(&options->calls, recorder->target, options->command, programs, err);
+	return recorder->calls ? 0 : error_result(err);
+}
+
 struct recorder *recorder_open(struct target *target, const struct recorder_options *options,
-			       struct error *err)
+			       struct steps *steps, struct error *err)
 {
 	CLEANUP(recorder_cleanup) struct recorder *recorder = alloc_zeroed(1, sizeof(*recorder));
-	const struct programs_settings settings = {
-		.ring_bytes = ring_bytes(options->rate_hz),
-		.period_ns = NS_PER_S / options->rate_hz,
-		.counts_calls = options->calls.patterns.count,
-		.counts_work_calls = options->work.kind == WORK_CALLS,
-		.traces = !options->cpu_only,
+	const struct sources_order order = {
+		.backend = options->backend,
+		.features = FEATURES_OF_CPU | (options->cpu_only ? 0 : FEATURES_OF_TRACES) |
+			    (options->calls.patterns.count ? FEATURE(CALLS) : 0) |
+			    (options->work.kind == WORK_CALLS ? FEATURE(WORK_CALLS) : 0),
+		.rate_hz = options->rate_hz,
+		.handle = on_event,
+		.context = recorder,
 	};
 
-	recorder->target = target;
-	recorder->options = *options;
-	recorder->programs = programs_load(target, &settings, err);
-	recorder->work = recorder->programs ? work_open(&options->work, target, options->command,
-							recorder->programs, err)
-					    : NULL;
-	if (recorder->work && settings.counts_calls)
-		recorder->calls = calls_open(&recorder->options.calls, target, options->command,
-					     recorder->programs, err);
-	if (!recorder->work || (settings.counts_calls && !recorder->calls))
+	*recorder = (struct recorder){ target, *options, .steps = steps };
+	kernel_symbols_request(&recorder->kernel_symbols);
+	if (sources_open(&recorder->sources, target, &order, steps, err))
 		return NULL;
-	recorder->timers =
-		timers_open(options->rate_hz, programs_sample_fd(recorder->programs), err);
-	recorder->changes = recorder->timers ? changes_open(err) : NULL;
-	if (!recorder->changes)
-		return NULL;
-	recorder->ring =
-		ring_buffer__new(programs_ring_fd(recorder->programs), on_event, recorder, NULL);
-	if (!recorder->ring) {
-		error_set(err, errno, "cannot map the ring buffer: %m");
-		return NULL;
+
+	size_t step = step_begin(
+		steps, "set up counting", "ebprof doctor", "work %s, calls %s", options->work.text,
+		options->calls.patterns.count ? options->calls.patterns.items[0] : "none");
+
+	return step_result(steps, step, open_counting(recorder, err), err) ? NULL : TAKE(recorder);
+}
+
+static bool traces_waits(const struct recorder *recorder)
+{
+	return recorder->sources.traces & TRACE_WAITS;
+}
+
+/* The steps that have ended, and the shortfalls that have come up, since the last call. */
+static void put_news(struct recorder *recorder)
+{
+	for (; recorder->steps_put < recorder->steps->list.count; recorder->steps_put++) {
+		const struct step *step = &recorder->steps->list.items[recorder->steps_put];
+
+		if (!step->has_ended)
+			break;
+		writer_put(recorder->writer,
+			   &(struct record){ RECORD_STEP,
+					     .step = { step->name, step->parameters, step->command,
+						       step->failure, step->unix_time_ns,
+						       step->elapsed_ns } });
 	}
-	return TAKE(recorder);
+	while (recorder->shortfalls_put < recorder->sources.shortfalls.count)
+		note(recorder->writer, "%s",
+		     recorder->sources.shortfalls.items[recorder->shortfalls_put++]);
 }
 
 static void on_enrolled(void *events, const struct wire_thread *thread)
@@ -126,8 +138,9 @@ static void put_start(struct recorder *recorder)
 		.node = recorder->options.node ?: system.nodename,
 		.target = recorder->target->description,
 		.unix_time_ns = clock_ns(CLOCK_REALTIME),
-		.rate_hz = recorder->options.rate_hz,
+		.rate_hz = recorder->sources.order.rate_hz,
 		.is_traced = !recorder->options.cpu_only,
+		.refused = recorder->options.cpu_only ? 0 : TRACE_ALL & ~recorder->sources.traces,
 	};
 	writer_put(recorder->writer, &record);
 }
@@ -138,6 +151,7 @@ static void begin_survey(struct recorder *recorder)
 		recorder->options.command ? arguments_masked(recorder->options.command) : NULL;
 
 	recorder->survey = survey_new(recorder->writer);
+	survey_put(recorder->survey, "backend", recorder->sources.programs ? "bpf" : "perf");
 	survey_put(recorder->survey, "work", recorder->options.work.text);
 	survey_put(recorder->survey, "counted_calls",
 		   recorder->calls ? recorder->options.calls.patterns.items[0] : "none");
@@ -153,18 +167,17 @@ static void read_ring(struct recorder *recorder, uint64_t yield_ns)
 	uint64_t began_ns = monotonic_ns();
 
 	recorder->yield_ns = yield_ns;
-	changes_collect(recorder->changes);
-	if (ring_buffer__consume(recorder->ring) >= 0)
+	if (sources_read(&recorder->sources))
 		recorder->handled_ns = MAX(recorder->handled_ns, began_ns);
 }
 
 /* So that no wait that crosses the start or the end goes without its stack. */
 static void catch_every_wait(struct recorder *recorder)
 {
-	bool is_done = recorder->options.cpu_only;
+	bool is_done = !traces_waits(recorder);
 
 	for (int i = 0; !is_done && i < MAX_CATCHES; i++) {
-		is_done = programs_catch_waits(recorder->programs,
+		is_done = programs_catch_waits(recorder->sources.programs,
 					       (struct wire_catch){ .room = CATCH_ROOM });
 		read_ring(recorder, monotonic_ns() + TICK_NS);
 	}
@@ -174,18 +187,19 @@ static void plan_catch(struct recorder *recorder, uint64_t now_ns)
 {
 	double gap_ns = random_between(&recorder->random, CATCH_MIN_GAP_NS, CATCH_MAX_GAP_NS);
 
-	recorder->next_catch_ns =
-		recorder->options.cpu_only ? UINT64_MAX : now_ns + (uint64_t)gap_ns;
+	recorder->next_catch_ns = traces_waits(recorder) ? now_ns + (uint64_t)gap_ns : UINT64_MAX;
 }
 
 int recorder_prepare(struct recorder *recorder, struct writer *writer, struct error *err)
 {
-	AUTO_FREE char *own_programs = programs_tags(recorder->programs);
+	struct sources *sources = &recorder->sources;
 	struct events_settings settings = {
-		.own_programs = own_programs,
-		.period_ns = NS_PER_S / recorder->options.rate_hz,
-		.traces = !recorder->options.cpu_only,
-		.tables = programs_tables(recorder->programs),
+		.kernel = { kernel_symbols_get(&recorder->kernel_symbols), &recorder->own_code },
+		.period_ns = timers_period_ns(sources->timers),
+		.traces = sources->traces,
+		.lacks_names = !sources->programs,
+		.tables = sources->programs ? programs_tables(sources->programs)
+					    : (struct tables){ .runtimes = -1 },
 		.any_process = !recorder->target->tgids.count,
 		.work_spec = &recorder->options.work,
 		.work = recorder->work,
@@ -194,8 +208,11 @@ int recorder_prepare(struct recorder *recorder, struct writer *writer, struct er
 
 	setpriority(PRIO_PROCESS, 0, MIN(RECORDER_NICENESS, getpriority(PRIO_PROCESS, 0)));
 	recorder->writer = writer;
-	recorder->events = events_new(writer, recorder->changes, settings);
-	if (programs_enrol(recorder->programs, on_enrolled, recorder->events, err))
+	put_news(recorder);
+	if (sources->programs)
+		programs_list_code(sources->programs, &recorder->own_code);
+	recorder->events = events_new(writer, sources->changes, settings);
+	if (sources_enrol(sources, on_enrolled, recorder->events, err))
 		return error_result(err);
 	catch_every_wait(recorder);
 	return 0;
@@ -203,22 +220,29 @@ int recorder_prepare(struct recorder *recorder, struct writer *writer, struct er
 
 void recorder_idle(struct recorder *recorder)
 {
-	if (!recorder->programs)
+	if (!recorder->sources.timers)
 		return;
 	read_ring(recorder, UINT64_MAX);
 	events_settle(recorder->events, recorder->handled_ns);
+}
+
+static void set_window(struct recorder *recorder, uint64_t end_ns)
+{
+	if (recorder->sources.programs)
+		programs_set_window(recorder->sources.programs,
+				    (struct wire_window){ recorder->start_ns, end_ns });
 }
 
 void recorder_start(struct recorder *recorder)
 {
 	put_start(recorder);
 	begin_survey(recorder);
+	put_news(recorder);
 	writer_flush(recorder->writer);
-	timers_start(recorder->timers);
+	timers_start(recorder->sources.timers);
 	recorder->random = recorder->start_ns = monotonic_ns();
 	recorder->next_tick_ns = recorder->start_ns + TICK_NS;
-	programs_set_window(recorder->programs,
-			    (struct wire_window){ recorder->start_ns, UINT64_MAX });
+	set_window(recorder, UINT64_MAX);
 	events_begin(recorder->events, recorder->start_ns);
 	plan_catch(recorder, recorder->start_ns);
 	/* The first catch read the binaries; this one gets the waits that began meanwhile. */
@@ -227,22 +251,17 @@ void recorder_start(struct recorder *recorder)
 
 struct recorder_status recorder_status(const struct recorder *recorder)
 {
-	if (!recorder->programs)
+	if (!recorder->sources.timers)
 		return recorder->last;
 
 	const struct event_counts *counts = events_counts(recorder->events);
-	struct wire_losses losses = programs_losses(recorder->programs);
 	struct recorder_status status = {
 		.elapsed_ns = (recorder->end_ns ?: monotonic_ns()) - recorder->start_ns,
-		.progress = {
-			.samples_kept = counts->samples,
-			.samples_lost = losses.samples,
-			.mappings_lost = changes_lost(recorder->changes),
-			.threads_lost = losses.threads,
-			.traces_lost = losses.traces,
-		},
+		.rate_hz = recorder->sources.order.rate_hz,
+		.progress = sources_losses(&recorder->sources),
 	};
 
+	status.progress.samples_kept = counts->samples;
 	memcpy(status.cuts, counts->cuts, sizeof(status.cuts));
 	return status;
 }
@@ -260,8 +279,8 @@ static void wait_for_work(struct recorder *recorder, int wake_fd, uint64_t until
 	const struct target *target = recorder->target;
 	struct pollfd sources[] = {
 		{ wake_fd, POLLIN, 0 },
-		{ ring_buffer__epoll_fd(recorder->ring), POLLIN, 0 },
-		{ changes_fd(recorder->changes), POLLIN, 0 },
+		{ sources_fd(&recorder->sources), POLLIN, 0 },
+		{ changes_fd(recorder->sources.changes), POLLIN, 0 },
 		{ target->pidfds.count ? *vec_last(&target->pidfds) : -1, POLLIN, 0 },
 	};
 	uint64_t now_ns = monotonic_ns();
@@ -273,7 +292,8 @@ static void wait_for_work(struct recorder *recorder, int wake_fd, uint64_t until
 
 static void put_totals(struct recorder *recorder, uint64_t now_ns, uint64_t yield_ns)
 {
-	programs_list_totals(recorder->programs);
+	if (recorder->sources.programs)
+		programs_list_totals(recorder->sources.programs);
 	read_ring(recorder, yield_ns);
 	events_put_totals(recorder->events, now_ns);
 	put_progress(recorder);
@@ -288,6 +308,8 @@ static void tick(struct recorder *recorder, uint64_t now_ns)
 		survey_process(recorder->survey, events_counts(recorder->events)->busiest);
 		recorder->next_survey_ns = now_ns + (now_ns - recorder->start_ns) / 2;
 	}
+	sources_maintain(&recorder->sources);
+	put_news(recorder);
 	writer_flush(recorder->writer);
 	events_settle(recorder->events, MAX(recorder->handled_ns, DISORDER_NS) - DISORDER_NS);
 }
@@ -296,7 +318,7 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 {
 	uint64_t duration_ns = recorder->options.duration_ns;
 	uint64_t deadline_ns = duration_ns ? recorder->start_ns + duration_ns : UINT64_MAX;
-	uint64_t shuffle_ns = timers_shuffle(recorder->timers, monotonic_ns());
+	uint64_t shuffle_ns = timers_shuffle(recorder->sources.timers, monotonic_ns());
 	struct error ignored;
 
 	wait_for_work(recorder, wake_fd,
@@ -310,7 +332,7 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 	if (now_ns >= deadline_ns)
 		return END_OF_TIME;
 	if (now_ns >= recorder->next_catch_ns) {
-		programs_catch_waits(recorder->programs,
+		programs_catch_waits(recorder->sources.programs,
 				     (struct wire_catch){ CATCH_MIN_AGE_NS, CATCH_ROOM });
 		plan_catch(recorder, now_ns);
 	}
@@ -330,27 +352,25 @@ void recorder_stop(struct recorder *recorder)
 {
 	catch_every_wait(recorder);
 	recorder->end_ns = monotonic_ns();
-	programs_set_window(recorder->programs,
-			    (struct wire_window){ recorder->start_ns, recorder->end_ns });
+	set_window(recorder, recorder->end_ns);
 	events_end(recorder->events, recorder->end_ns);
-	timers_stop(recorder->timers);
+	sources_stop(&recorder->sources);
 	read_ring(recorder, UINT64_MAX);
 	put_totals(recorder, recorder->end_ns, UINT64_MAX);
 	survey_process(recorder->survey, events_counts(recorder->events)->busiest);
 	survey_machine(recorder->survey);
 	events_finish(recorder->events);
 	recorder->last = recorder_status(recorder);
+	sources_check_coverage(&recorder->sources, recorder->last.progress.samples_kept);
+	put_news(recorder);
 	writer_flush(recorder->writer);
 }
 
 void recorder_unload(struct recorder *recorder)
 {
-	timers_free(TAKE(recorder->timers));
-	ring_buffer__free(TAKE(recorder->ring));
-	changes_free(TAKE(recorder->changes));
 	work_free(TAKE(recorder->work));
 	calls_free(TAKE(recorder->calls));
-	programs_free(TAKE(recorder->programs));
+	sources_close(&recorder->sources);
 }
 
 void recorder_probe(struct recorder *recorder)
@@ -360,6 +380,7 @@ void recorder_probe(struct recorder *recorder)
 
 void recorder_finish(struct recorder *recorder, const char *reason)
 {
+	put_news(recorder);
 	writer_put(recorder->writer,
 		   &(struct record){ RECORD_END, recorder->end_ns - recorder->start_ns,
 				     .end = { reason } });
@@ -372,5 +393,7 @@ void recorder_free(struct recorder *recorder)
 	recorder_unload(recorder);
 	events_free(recorder->events);
 	survey_free(recorder->survey);
+	kernel_symbols_release(&recorder->kernel_symbols);
+	symtab_free(&recorder->own_code);
 	free(recorder);
 }

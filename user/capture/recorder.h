@@ -3,9 +3,10 @@
 #pragma once
 
 #include "capture/events.h"
-#include "capture/target.h"
+#include "capture/sources.h"
 
 struct recorder_options {
+	enum backend backend;
 	uint32_t rate_hz;
 	bool cpu_only;
 	uint64_t duration_ns; /* 0 for no limit */
@@ -18,16 +19,19 @@ struct recorder_options {
 
 struct recorder_status {
 	uint64_t elapsed_ns;
+	uint32_t rate_hz; /* which the kernel may have limited */
 	struct record_progress progress;
 	uint64_t cuts[CUT_COUNT];
 };
 
 struct recorder;
 
-/* Does all that the kernel may refuse, so that no file is touched if it does. Borrows the target.
+/*
+ * Does all that the kernel may refuse, so that no file is touched if it does. Borrows the target,
+ * and the steps: it adds its own, and keeps all that have ended in the recording.
  */
 struct recorder *recorder_open(struct target *target, const struct recorder_options *options,
-			       struct error *err);
+			       struct steps *steps, struct error *err);
 
 /* Does all that is slow, so that the start is prompt. Borrows the writer until recorder_free. */
 int recorder_prepare(struct recorder *recorder, struct writer *writer, struct error *err);

@@ -5,8 +5,6 @@
 #include "capture/notes.h"
 #include "capture/python.h"
 
-#define PAGE_BYTES 4096
-
 void runtime_announce(int map_fd, struct writer *writer, pid_t tgid, const struct mapping *mapping)
 {
 	struct module *module = mapping->module;

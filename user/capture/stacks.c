@@ -1,7 +1,7 @@
 #include "capture/stacks.h"
 
 #include "capture/jit.h"
-#include "capture/kernel_frames.h"
+
 #include "capture/python.h"
 #include "capture/runtimes.h"
 #include "unwind/unwind.h"
@@ -33,7 +33,7 @@ struct process_view {
 };
 
 struct stacks *stacks_new(struct writer *writer, struct spaces *spaces, int runtimes_fd,
-			  const char *own_programs)
+			  struct kernel_code kernel)
 {
 	struct stacks *stacks = alloc_zeroed(1, sizeof(*stacks));
 
@@ -41,7 +41,7 @@ struct stacks *stacks_new(struct writer *writer, struct spaces *spaces, int runt
 	stacks->spaces = spaces;
 	stacks->modules = modules_new(writer);
 	stacks->frames = frames_new(writer);
-	stacks->kernel = kernel_frames_new(writer, stacks->frames, stacks->modules, own_programs);
+	stacks->kernel = kernel_frames_new(writer, stacks->frames, stacks->modules, kernel);
 	stacks->python = python_new(stacks->frames, stacks->modules);
 	stacks->jit = jit_new(writer, stacks->frames, stacks->modules);
 	stacks->runtimes_fd = runtimes_fd;
@@ -63,7 +63,9 @@ static struct module *module_of(const struct process_view *view, struct mapping 
 	if (!mapping->module) {
 		mapping->module =
 			modules_find(stacks->modules, view->space, view->tid, &mapping->code);
-		runtime_announce(stacks->runtimes_fd, stacks->writer, view->space->tgid, mapping);
+		if (stacks->runtimes_fd >= 0)
+			runtime_announce(stacks->runtimes_fd, stacks->writer, view->space->tgid,
+					 mapping);
 	}
 	return mapping->module;
 }
@@ -119,6 +121,18 @@ static bool locate(void *context, uint64_t address, struct code *code)
 	return true;
 }
 
+/* With no base to go by, the dynamic loader's first frame is known only by where it is. */
+static bool ends_at_entry(const struct call_chain *chain)
+{
+	if (chain->end != UNWIND_NO_RULE)
+		return false;
+
+	const struct code *last = &chain->frames[chain->count - 1];
+
+	return last->rules &&
+	       binary_starts_at(((const struct module *)last->module)->binary, last->address);
+}
+
 static enum stack_cut unwind_user(struct stacks *stacks, const struct wire_thread *thread,
 				  const struct wire_stack *wire, const struct stack_copy *copy)
 {
@@ -140,7 +154,7 @@ static enum stack_cut unwind_user(struct stacks *stacks, const struct wire_threa
 		return CUT_NOT_64_BIT;
 	}
 	unwind(&regs, copy, &(struct code_map){ locate, &view }, &stacks->chain);
-	return cuts[stacks->chain.end];
+	return !copy->base && ends_at_entry(&stacks->chain) ? CUT_NONE : cuts[stacks->chain.end];
 }
 
 static uint32_t frame_of(struct stacks *stacks, const struct space *space, const struct code *code)

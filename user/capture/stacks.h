@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "bpf/wire.h"
+#include "capture/kernel_frames.h"
 #include "capture/spaces.h"
 #include "recording/writer.h"
 
@@ -13,9 +14,9 @@ struct stack_ref {
 
 struct stacks;
 
-/* `own_programs` lists the tags of ebprof's BPF programs, with commas between. */
+/* `runtimes_fd` is BPF's map of them, or -1. */
 struct stacks *stacks_new(struct writer *writer, struct spaces *spaces, int runtimes_fd,
-			  const char *own_programs);
+			  struct kernel_code kernel);
 
 void stacks_apply(struct stacks *stacks, const struct change *change);
 void stacks_keep_python(struct stacks *stacks, const struct wire_python_stack *event, size_t size);

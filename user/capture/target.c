@@ -16,7 +16,8 @@ static int add_process(struct target *target, pid_t tgid)
 
 	int pidfd = (int)syscall(SYS_pidfd_open, tgid, 0);
 
-	if (pidfd < 0)
+	/* Linux 5.3 added the call, and older containers forbid it. */
+	if (pidfd < 0 && errno != ENOSYS && errno != EPERM)
 		return errno;
 	vec_push(&target->tgids, tgid);
 	vec_push(&target->pidfds, pidfd);
@@ -33,6 +34,32 @@ static void describe_processes(struct target *target)
 	target->description =
 		others ? alloc_printf("%s (PID %d) and %zu more", name ?: "?", first, others)
 		       : alloc_printf("%s (PID %d)", name ?: "?", first);
+}
+
+static int check_ownership(const struct target *target, struct error *err)
+{
+	vec_each (tgid, &target->tgids) {
+		if (!process_is_private("", *tgid))
+			continue;
+
+		uid_t owner = process_identify("", *tgid).uid;
+
+		if (!geteuid())
+			return fail(
+				err, EACCES,
+				"cannot read the mappings of process %d, although this is root. Give the container CAP_SYS_PTRACE",
+				*tgid);
+		if (owner == geteuid())
+			return fail(
+				err, EACCES,
+				"process %d has privileges, or has hidden itself from its own user. Run the same command with sudo",
+				*tgid);
+		return fail(
+			err, EACCES,
+			"process %d belongs to user %u, and this is user %u. Run the same command with sudo, or give ebprof CAP_SYS_PTRACE",
+			*tgid, owner, geteuid());
+	}
+	return 0;
 }
 
 int target_of_pids(struct target *target, const struct pid_list *pids, struct error *err)
@@ -52,7 +79,7 @@ int target_of_pids(struct target *target, const struct pid_list *pids, struct er
 	if (!target->tgids.count)
 		return fail(err, EINVAL, "no process was named");
 	describe_processes(target);
-	return 0;
+	return check_ownership(target, err);
 }
 
 int target_of_name(struct target *target, const char *name, struct error *err)
@@ -71,7 +98,7 @@ int target_of_name(struct target *target, const char *name, struct error *err)
 			    "no running process is named '%s'; 'ps -e -o pid,comm' lists the names",
 			    name);
 	describe_processes(target);
-	return 0;
+	return check_ownership(target, err);
 }
 
 int target_of_command(struct target *target, pid_t pid, const char *name, struct error *err)
@@ -109,9 +136,11 @@ bool target_is_gone(struct target *target)
 	while (target->pidfds.count) {
 		struct pollfd exit = { .fd = *vec_last(&target->pidfds), .events = POLLIN };
 
-		if (poll(&exit, 1, 0) <= 0)
+		if (exit.fd < 0
+			    ? process_of_thread("", target->tgids.items[target->pidfds.count - 1])
+			    : poll(&exit, 1, 0) <= 0)
 			return false;
-		close(exit.fd);
+		cleanup_fd(&exit.fd);
 		target->pidfds.count--;
 	}
 	return true;
@@ -131,7 +160,7 @@ bool target_has_emptied(struct target *target)
 void target_release(struct target *target)
 {
 	vec_each (pidfd, &target->pidfds)
-		close(*pidfd);
+		cleanup_fd(pidfd);
 	vec_free(&target->pidfds);
 	vec_free(&target->tgids);
 	free(target->cgroup.folder);

@@ -11,7 +11,7 @@ struct target {
 	enum wire_scope scope;
 	char *description;
 	struct pid_list tgids;
-	VEC(int) pidfds; /* of the processes that have not exited; each is readable once it has */
+	VEC(int) pidfds; /* of the first tgids; each is readable once that has exited, or is -1 */
 	struct cgroup cgroup;
 	bool was_populated;
 };

@@ -112,13 +112,24 @@ void work_visit(struct work *work, pid_t tgid)
 		uprobes_visit(work->uprobes, tgid);
 }
 
+static struct wire_work read_totals(const struct work *work)
+{
+	return work->programs ? programs_work(work->programs) : (struct wire_work){};
+}
+
+static bool sees_input(const struct work *work)
+{
+	return work->programs && programs_loading(work->programs)->features &
+					 (FEATURE(SOCKETS) | FEATURE(SYSTEM_CALLS));
+}
+
 void work_begin(struct work *work, struct scribe *scribe)
 {
 	work->scribe = scribe;
 	if (work->uprobes)
 		uprobes_begin(work->uprobes);
 	work->read_ns = work->counted_ns = scribe->start_ns;
-	work->totals = programs_work(work->programs);
+	work->totals = read_totals(work);
 	counter_rise(&work->cycles);
 	counter_rise(&work->instructions);
 	if (work->spec.kind == WORK_FILE)
@@ -157,7 +168,7 @@ static bool count_units(struct work *work, const struct wire_work *totals, uint6
 		return count_from_file(work, units);
 	if (work->spec.kind == WORK_BYTES) {
 		*units = totals->input_bytes - work->totals.input_bytes;
-		return true;
+		return sees_input(work);
 	}
 	*units = totals->calls - work->totals.calls;
 	return count_calls(work, *units, span_ns);
@@ -165,7 +176,7 @@ static bool count_units(struct work *work, const struct wire_work *totals, uint6
 
 double work_put(struct work *work, uint64_t now_ns)
 {
-	struct wire_work totals = programs_work(work->programs);
+	struct wire_work totals = read_totals(work);
 	struct record_work record = {
 		.input_bytes = totals.input_bytes - work->totals.input_bytes,
 		.replies = totals.replies - work->totals.replies,

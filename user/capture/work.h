@@ -16,12 +16,15 @@ struct work_spec {
 	const char *subject; /* the function or the path */
 };
 
+#define DEFAULT_WORK ((struct work_spec){ WORK_BYTES, "bytes", "" })
+
 /* Takes bytes, calls:FUNCTION or file:PATH. The spec borrows the text. */
 bool work_spec_parse(struct work_spec *spec, const char *text);
 
 struct work;
 
-/* Fails if a running target has no such function or file. Borrows the programs. */
+/* Fails if a running target has no such function or file. Borrows the programs, which are NULL
+ * without BPF. */
 struct work *work_open(const struct work_spec *spec, const struct target *target,
 		       char *const *command, struct programs *programs, struct error *err);
 

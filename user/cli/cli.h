@@ -4,7 +4,7 @@
 #include <argp.h>
 #include <signal.h>
 
-#include "base/error.h"
+#include "recording/create.h"
 
 #define DEFAULT_RECORDING "ebprof.data"
 #define EXIT_USAGE        2
@@ -18,11 +18,16 @@ int diagnose_main(int argc, char **argv);
 int probe_main(int argc, char **argv);
 int fleet_main(int argc, char **argv);
 int agent_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
 
 /* messages.c: everything goes to standard error, made printable. */
 
 void messages_init(void);
 void messages_be_verbose(void);
+/* Warnings become detail for -v. */
+void messages_hush_warnings(void);
+/* Every message, even most of those for -v, is also written there with its time. NULL ends that. */
+void messages_copy_to(FILE *log);
 void say(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Returns EXIT_FAILURE. */
 int say_error(const struct error *err);
@@ -62,3 +67,5 @@ int output_close(FILE *out, const char *path, struct error *err);
 int signals_take(sigset_t *original_mask, struct error *err);
 /* There are a few descriptors for each CPU, process or host. */
 void allow_more_files(void);
+/* Whom the files that we make are for: under sudo, not root. */
+struct file_owner invoking_user(void);

@@ -7,8 +7,10 @@
 #include "cli/cli.h"
 #include "cli/diagnose.h"
 #include "cli/fleet_options.h"
+#include "cli/run_log.h"
 #include "fleet/folder.h"
 #include "fleet/program.h"
+#include "host/secrets.h"
 
 #define EXIT_SOME_FAILED 3
 
@@ -143,23 +145,61 @@ static int diagnose_recorded(const struct fleet_arguments *args, struct error *e
 	return result;
 }
 
+static char *record_command(const struct buffer *arguments)
+{
+	VEC(char *) argv = {};
+
+	for (size_t at = 0; at < arguments->count; at += strlen(*vec_last(&argv)) + 1)
+		vec_push(&argv, (char *)arguments->items + at);
+	vec_push(&argv, NULL);
+
+	AUTO_FREE char *line = arguments_for_shell(argv.items);
+
+	vec_free(&argv);
+	return alloc_printf("sudo -n ebprof record %s", line);
+}
+
+/* Returns how many hosts failed, or a negative errno. */
+static int run(struct fleet_arguments *args, struct steps *steps, struct error *err)
+{
+	AUTO_FREE char *by_hand = record_command(&args->plan.arguments);
+	AUTO_FREE char *folder = shell_quoted(args->folder);
+	AUTO_FREE char *making = alloc_printf("mkdir -- %s", folder);
+	AUTO_FREE char *diagnosing = alloc_printf("ebprof diagnose -- %s", folder);
+	CLEANUP(fleet_release) struct fleet fleet = { .parallel = args->parallel };
+	size_t step = step_begin(steps, "open the folder", making, "%s", args->folder);
+
+	args->plan.steps = steps;
+	args->plan.record_command = by_hand;
+	args->plan.folder = folder_open(args->folder, err);
+	if (step_result(steps, step, MIN(args->plan.folder, 0), err))
+		return error_result(err);
+	plan_visits(&fleet, args);
+	if (visit_all(&fleet, args, err))
+		return error_result(err);
+	step = step_begin(steps, "diagnose", diagnosing, "%s", args->format->name);
+	return step_result(steps, step, diagnose_recorded(args, err), err)
+		       ?: (int)fleet.counts[VISIT_FAILED];
+}
+
 int fleet_main(int argc, char **argv)
 {
 	CLEANUP(fleet_arguments_release) struct fleet_arguments args;
-	CLEANUP(fleet_release) struct fleet fleet = {};
+	struct run_log log;
 	struct error err = {};
 
 	fleet_parse(argc, argv, &args);
-	fleet.parallel = args.parallel;
-	args.plan.folder = folder_open(args.folder, &err);
-	if (args.plan.folder < 0)
-		return say_error(&err);
-	plan_visits(&fleet, &args);
-	if (visit_all(&fleet, &args, &err) || diagnose_recorded(&args, &err))
-		return say_error(&err);
-	if (!fleet.counts[VISIT_FAILED])
-		return EXIT_SUCCESS;
-	say("%zu of %zu hosts failed; add --resume to try only those again",
-	    fleet.counts[VISIT_FAILED], args.hosts.list.count);
-	return EXIT_SOME_FAILED;
+
+	int failed =
+		run_log_open(&log, args.log_folder, argv, &err) ?: run(&args, &log.steps, &err);
+
+	if (failed < 0) {
+		say_error(&err);
+	} else if (failed) {
+		error_set(&err, EIO, "%d of %zu hosts failed; add --resume to try only those again",
+			  failed, args.hosts.list.count);
+		say("%s", err.message);
+	}
+	run_log_close(&log, failed ? err.message : NULL);
+	return failed < 0 ? EXIT_FAILURE : failed ? EXIT_SOME_FAILED : EXIT_SUCCESS;
 }

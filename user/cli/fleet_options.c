@@ -20,6 +20,7 @@ enum {
 	OPTION_TIMEOUT,
 	OPTION_RESUME,
 	OPTION_FORMAT,
+	OPTION_LOG_DIR,
 };
 
 /* clang-format off */
@@ -39,6 +40,7 @@ static const struct argp_option options[] = {
 	{ "parallel", OPTION_PARALLEL, "N", 0, "Work with at most N hosts at once (128); more are recorded in batches", 0 },
 	{ "timeout", OPTION_TIMEOUT, "SECONDS", 0, "Give up a host that is silent for that long (15)", 0 },
 	{ "format", OPTION_FORMAT, "FORMAT", 0, "Of the diagnosis: text (the default), json or html", 0 },
+	{ "log-dir", OPTION_LOG_DIR, "DIR", 0, "Write logs of each step on each host in DIR", 0 },
 	{},
 };
 /* clang-format on */
@@ -133,6 +135,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case OPTION_RESUME:
 		args->resumes = true;
+		break;
+	case OPTION_LOG_DIR:
+		args->log_folder = parse_log_folder(state, text);
 		break;
 	case OPTION_SSH_CONFIG:
 		args->plan.ssh_config = text;

@@ -6,7 +6,7 @@
 
 struct fleet_arguments {
 	struct hosts hosts;
-	const char *folder;
+	const char *folder, *log_folder;
 	const struct diagnosis_format *format;
 	size_t parallel;
 	bool resumes;

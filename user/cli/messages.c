@@ -1,6 +1,7 @@
 #include <stdarg.h>
 #include <sys/ioctl.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/cli.h"
@@ -8,7 +9,8 @@
 #define MAX_MESSAGE_BYTES  8192
 #define MAX_PROGRESS_BYTES 256
 
-static bool verbose;
+static bool verbose, is_hushed;
+static FILE *_Atomic copy;
 static int progress_width; /* of the progress line that is showing */
 
 void end_progress(void)
@@ -26,6 +28,21 @@ static PRINTF_LIKE(1, 0) char *format_printable(const char *format, va_list args
 	return text_printable(text);
 }
 
+static void copy_line(const char *prefix, const char *printable)
+{
+	FILE *log = copy;
+	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
+	char stamp[32];
+
+	if (!log)
+		return;
+	strftime(stamp, sizeof(stamp), "%FT%T",
+		 gmtime_r(&(time_t){ (time_t)(now_ns / NS_PER_S) }, &(struct tm){}));
+	fprintf(log, "%s.%03dZ %s%s\n", stamp, (int)(now_ns % NS_PER_S / NS_PER_MS), prefix,
+		printable);
+	fflush(log);
+}
+
 void say(const char *format, ...)
 {
 	va_list args;
@@ -35,6 +52,7 @@ void say(const char *format, ...)
 	va_end(args);
 	end_progress();
 	fprintf(stderr, "ebprof: %s\n", text);
+	copy_line("", text);
 }
 
 int say_error(const struct error *err)
@@ -66,10 +84,15 @@ void show_progress(const char *format, ...)
 
 static void print_log(enum log_level level, const char *message)
 {
-	if (level == LOG_WARNING)
+	if (level == LOG_WARNING && !is_hushed) {
 		say("warning: %s", message);
-	else if (verbose)
+	} else if (verbose) {
 		say("debug: %s", message);
+	} else if (level != LOG_VERBOSE) {
+		AUTO_FREE char *text = text_printable(message);
+
+		copy_line("debug: ", text);
+	}
 }
 
 static void out_of_memory(void)
@@ -87,4 +110,14 @@ void messages_init(void)
 void messages_be_verbose(void)
 {
 	verbose = true;
+}
+
+void messages_hush_warnings(void)
+{
+	is_hushed = true;
+}
+
+void messages_copy_to(FILE *log)
+{
+	copy = log;
 }

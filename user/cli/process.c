@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
+#include "base/text.h"
 #include "cli/cli.h"
 
 /* Signals are blocked, not handled or ignored, so that a command inherits what the caller had. */
@@ -33,4 +34,15 @@ void allow_more_files(void)
 
 	if (!getrlimit(RLIMIT_NOFILE, &limit))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+struct file_owner invoking_user(void)
+{
+	uint64_t uid, gid;
+
+	if (!geteuid() && text_to_u64(getenv("SUDO_UID") ?: "", &uid))
+		return (struct file_owner){ (uid_t)uid, text_to_u64(getenv("SUDO_GID") ?: "", &gid)
+								? (gid_t)gid
+								: (gid_t)-1 };
+	return (struct file_owner){ geteuid(), getegid() };
 }

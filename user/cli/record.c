@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "capture/command.h"
 #include "cli/cli.h"
-#include "recording/create.h"
+#include "cli/run_log.h"
 #include "render/remarks.h"
 
 #define PROGRESS_NS   (250 * NS_PER_MS)
@@ -23,6 +23,9 @@ struct run {
 	sigset_t original_mask;
 	int signals; /* a signalfd */
 	bool interrupted;
+	const char *reason; /* why the recording ended */
+	struct run_log log;
+	struct creation creation;
 	struct command command;
 	struct target target;
 	struct recorder *recorder;
@@ -63,17 +66,6 @@ static int find_target(struct run *run, struct error *err)
 	return 0;
 }
 
-static struct file_owner invoking_user(void)
-{
-	uint64_t uid, gid;
-
-	if (!geteuid() && text_to_u64(getenv("SUDO_UID") ?: "", &uid))
-		return (struct file_owner){ (uid_t)uid, text_to_u64(getenv("SUDO_GID") ?: "", &gid)
-								? (gid_t)gid
-								: (gid_t)-1 };
-	return (struct file_owner){ geteuid(), getegid() };
-}
-
 /* Waits until the time has passed or the next step is cued. Returns false if asked to end instead.
  */
 static bool pause_for(struct run *run, uint64_t time_ns)
@@ -96,21 +88,9 @@ static bool pause_for(struct run *run, uint64_t time_ns)
 	return true;
 }
 
-static int open_output(struct run *run, struct creation *creation, struct error *err)
-{
-	int fd = run->pacing ? run->pacing->output
-			     : recording_create(creation, run->args->output, invoking_user(), err);
-
-	run->writer =
-		fd >= 0 ? writer_new(fd, run->pacing ? "the connection" : run->args->output, err)
-			: NULL;
-	return run->writer ? 0 : error_result(err);
-}
-
-static int start(struct run *run, struct error *err)
+static int set_up(struct run *run, struct error *err)
 {
 	const struct record_arguments *args = run->args;
-	CLEANUP(creation_release) struct creation creation = {};
 
 	run->signals = signals_take(&run->original_mask, err);
 	if (run->signals < 0 ||
@@ -119,21 +99,88 @@ static int start(struct run *run, struct error *err)
 		return error_result(err);
 	allow_more_files();
 	process_mount_own_proc();
-	if (find_target(run, err))
-		return error_result(err);
-	run->recorder = recorder_open(&run->target, &args->recorder, err);
-	if (!run->recorder || open_output(run, &creation, err) ||
-	    recorder_prepare(run->recorder, run->writer, err))
-		return error_result(err);
+	return find_target(run, err);
+}
+
+static int open_output(struct run *run, struct error *err)
+{
+	run->creation = (struct creation){ run->args->output, "-o", .owner = invoking_user() };
+
+	int fd = run->pacing ? run->pacing->output : creation_begin(&run->creation, err);
+
+	run->writer =
+		fd >= 0 ? writer_new(fd, run->pacing ? "the connection" : run->args->output, err)
+			: NULL;
+	return run->writer ? 0 : error_result(err);
+}
+
+static int prepare(struct run *run, struct error *err)
+{
+	return recorder_prepare(run->recorder, run->writer, err);
+}
+
+static int begin(struct run *run, struct error *err)
+{
 	if (!pause_for(run, 0))
 		return fail(err, EINTR, "it was told to stop before it had begun");
 	recorder_start(run->recorder);
-	if ((args->command && command_start(&run->command, err)) ||
-	    (!run->pacing && recording_commit(&creation, err)))
+	if (run->args->command && command_start(&run->command, err))
+		return error_result(err);
+	return run->pacing ? 0 : creation_commit(&run->creation, err);
+}
+
+/* With no command of its own, a step is repeated by repeating the run. */
+static int take_step(struct run *run, int (*step)(struct run *run, struct error *err),
+		     const char *name, const char *command, const char *parameters,
+		     struct error *err)
+{
+	size_t number =
+		step_begin(&run->log.steps, name, command ?: run->log.command, "%s", parameters);
+
+	return step_result(&run->log.steps, number, step(run, err), err);
+}
+
+/* A shell command that looks for the target. The caller frees it. */
+static char *search_command(const struct record_arguments *args)
+{
+	const char *name = args->command ? args->command[0] : args->comm ?: args->cgroup;
+	AUTO_FREE char *quoted = shell_quoted(name ?: "");
+	char *command = alloc_text(args->pids.count ? "ps -f" : "ps -e");
+
+	vec_each (pid, &args->pids) {
+		AUTO_FREE char *shorter = command;
+
+		command = alloc_printf("%s -p %d", shorter, *pid);
+	}
+	if (!name)
+		return command;
+	free(command);
+	return alloc_printf("%s -- %s",
+			    args->command ? "command -v"
+			    : args->comm  ? "pgrep -ax"
+					  : "ls -d",
+			    quoted);
+}
+
+static int start(struct run *run, struct error *err)
+{
+	const struct record_arguments *args = run->args;
+	AUTO_FREE char *search = search_command(args);
+	AUTO_FREE char *output = shell_quoted(args->output);
+	AUTO_FREE char *listing = alloc_printf("namei -l -- %s", output);
+
+	if (run_log_open(&run->log, args->log_folder, args->argv, err) ||
+	    take_step(run, set_up, "find the target", search, run->log.command, err))
+		return error_result(err);
+	run->recorder = recorder_open(&run->target, &args->recorder, &run->log.steps, err);
+	if (!run->recorder ||
+	    take_step(run, open_output, "create the recording", listing, args->output, err) ||
+	    take_step(run, prepare, "read the target's code", NULL, run->target.description, err) ||
+	    take_step(run, begin, "start", NULL, run->target.description, err))
 		return error_result(err);
 	if (!args->command && !run->pacing)
 		say("recording %s at %u Hz; Ctrl-C ends it", run->target.description,
-		    args->recorder.rate_hz);
+		    recorder_status(run->recorder).rate_hz);
 	return 0;
 }
 
@@ -179,38 +226,59 @@ static void say_next_command(const char *path)
 		say("next: ebprof report %s", quoted);
 }
 
-/* Returns false if it was asked to end before its turn came. */
-static bool probe(struct run *run)
+static int record(struct run *run, struct error *err)
+{
+	run->reason = keep_recording(run);
+	recorder_stop(run->recorder);
+	if (run->pacing && !text_equal(run->reason, END_OF_TIME))
+		return fail(err, EINTR, "the recording ended after %.1f s: %s",
+			    seconds(recorder_status(run->recorder).elapsed_ns), run->reason);
+	return writer_check(run->writer, err);
+}
+
+static int probe(struct run *run, struct error *err)
 {
 	show_progress("probing the machine ");
 	recorder_unload(run->recorder);
-	if (!pause_for(run, run->args->probe_delay_ns))
-		return false;
-	recorder_probe(run->recorder);
-	return true;
+	if (pause_for(run, run->args->probe_delay_ns)) {
+		recorder_probe(run->recorder);
+	} else if (run->pacing) {
+		run->reason = "it was told to stop";
+		return fail(err, EINTR, "it was told to stop before it had probed");
+	}
+	return 0;
 }
 
-static int finish(struct run *run, const char *reason, struct error *err)
+static int close_output(struct run *run, struct error *err)
+{
+	recorder_finish(run->recorder, run->reason);
+	return writer_finish(run->writer, err);
+}
+
+/* However the recording ends, its file is closed properly. */
+static int record_to_end(struct run *run, struct error *err)
+{
+	const struct record_arguments *args = run->args;
+	AUTO_FREE char *output = shell_quoted(args->output);
+	AUTO_FREE char *check = alloc_printf("ebprof dump --verify -- %s", output);
+	AUTO_FREE char *limit =
+		args->recorder.duration_ns
+			? alloc_printf("for %g s", seconds(args->recorder.duration_ns))
+			: alloc_text("until stopped");
+	int result = take_step(run, record, "record", NULL, limit, err);
+
+	if (!result && args->probes)
+		result = take_step(run, probe, "probe the machine", "ebprof probe",
+				   run->target.description, err);
+	return take_step(run, close_output, "close the recording", check, args->output, err)
+		       ?: result;
+}
+
+static void say_outcome(const struct run *run)
 {
 	CLEANUP(remarks_release) struct remarks remarks = {};
-	bool is_cut_short = run->pacing && !text_equal(reason, END_OF_TIME);
-
-	recorder_stop(run->recorder);
-	if (run->args->probes && !is_cut_short && !probe(run) && run->pacing) {
-		is_cut_short = true;
-		reason = "it was told to stop";
-	}
-	recorder_finish(run->recorder, reason);
-	if (writer_finish(run->writer, err))
-		return error_result(err);
-
 	struct recorder_status status = recorder_status(run->recorder);
 
-	if (is_cut_short)
-		return fail(err, EINTR, "the recording ended after %.1f s: %s",
-			    seconds(status.elapsed_ns), reason);
-	if (run->pacing)
-		return 0;
 	say("%" PRIu64 " samples kept, %" PRIu64 " lost, %" PRIu64
 	    " truncated in %.2f s; wrote %s (%.1f KiB)",
 	    status.progress.samples_kept, status.progress.samples_lost, truncated_count(&status),
@@ -220,7 +288,6 @@ static int finish(struct run *run, const char *reason, struct error *err)
 	vec_each (remark, &remarks)
 		say("%s", *remark);
 	say_next_command(run->args->output);
-	return 0;
 }
 
 /* The command's status is ours, so wait for it. A second request to end gives up the wait. */
@@ -245,15 +312,19 @@ int record_run(const struct record_arguments *args, const struct pacing *pacing)
 	struct run run = { args, pacing, .signals = -1,
 			   .command = { .channel = -1, .status = COMMAND_NOT_STARTED } };
 	struct error err = {};
-	int status = EXIT_SUCCESS;
+	int status = EXIT_SUCCESS, result = start(&run, &err);
 
-	if (start(&run, &err) || finish(&run, keep_recording(&run), &err))
+	creation_release(&run.creation);
+	if (result || record_to_end(&run, &err))
 		status = say_error(&err);
+	else if (!pacing)
+		say_outcome(&run);
 
 	bool was_run = run.command.channel < 0;
 
 	recorder_free(run.recorder);
 	writer_free(run.writer);
+	run_log_close(&run.log, status ? err.message : NULL);
 	command_release(&run.command);
 	if (args->command) {
 		int own_status = await_command(&run);

@@ -18,7 +18,14 @@ enum {
 	OPTION_PROBE_DELAY,
 	OPTION_CALLS,
 	OPTION_CALLS_BUDGET,
+	OPTION_BACKEND,
+	OPTION_LOG_DIR,
 };
+
+static const struct backend_choice {
+	const char *name;
+	enum backend backend;
+} backends[] = { { "auto", BACKEND_AUTO }, { "bpf", BACKEND_BPF }, { "perf", BACKEND_PERF }, {} };
 
 /* clang-format off */
 static const struct argp_option options[] = {
@@ -39,6 +46,8 @@ static const struct argp_option options[] = {
 	{ "probe-delay", OPTION_PROBE_DELAY, "SECONDS", 0, "The same, after a wait, so that machines that share hardware take turns", 0 },
 	{ "user", OPTION_USER, "NAME", 0, "Run the command as that user", 0 },
 	{ "node", OPTION_NODE, "NAME", 0, "Call this machine NAME in the recording (its host name)", 0 },
+	{ "backend", OPTION_BACKEND, "BACKEND", 0, "auto (the default), bpf or perf; perf needs no root, and gives only CPU samples", 0 },
+	{ "log-dir", OPTION_LOG_DIR, "DIR", 0, "Write logs of each step of the run in DIR", 0 },
 	{},
 };
 /* clang-format on */
@@ -71,6 +80,13 @@ struct work_spec parse_work(const struct argp_state *state, const char *text)
 		usage_error(state, "--work takes bytes, calls:FUNCTION or file:PATH, not '%s'",
 			    text);
 	return spec;
+}
+
+const char *parse_log_folder(const struct argp_state *state, const char *text)
+{
+	if (!*text)
+		usage_error(state, "--log-dir needs the name of a folder");
+	return text;
 }
 
 static void finish_arguments(struct record_arguments *args, const struct argp_state *state)
@@ -158,6 +174,15 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_NODE:
 		args->recorder.node = text;
 		break;
+	case OPTION_BACKEND:
+		args->recorder.backend =
+			((const struct backend_choice *)parse_choice(state, "--backend", text,
+								     backends, sizeof(*backends)))
+				->backend;
+		break;
+	case OPTION_LOG_DIR:
+		args->log_folder = parse_log_folder(state, text);
+		break;
 	case ARGP_KEY_ARG: /* all the rest is the command's */
 		args->recorder.command = args->command = &state->argv[state->next - 1];
 		state->next = state->argc;
@@ -177,7 +202,8 @@ void record_parse(int argc, char **argv, struct record_arguments *args)
 				     .children = common_options };
 
 	*args = (struct record_arguments){ .output = DEFAULT_RECORDING,
-					   .recorder.work = { WORK_BYTES, "bytes", "" },
+					   .argv = argv,
+					   .recorder.work = DEFAULT_WORK,
 					   .recorder.calls.budget_percent = 10 };
 	parse_arguments(&parser, argc, argv, args);
 }

@@ -15,6 +15,8 @@ struct record_arguments {
 
 	const char *user;
 	const char *output;
+	const char *log_folder;
+	char *const *argv; /* all of them */
 	bool probes;
 	uint64_t probe_delay_ns;
 	struct recorder_options recorder;
@@ -23,3 +25,4 @@ struct record_arguments {
 /* Ends the program if the usage is wrong. */
 void record_parse(int argc, char **argv, struct record_arguments *args);
 struct work_spec parse_work(const struct argp_state *state, const char *text);
+const char *parse_log_folder(const struct argp_state *state, const char *text);

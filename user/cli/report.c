@@ -82,8 +82,7 @@ struct extras {
 static void load_extras(struct extras *extras, struct report_arguments *args,
 			const struct profile *profile)
 {
-	bool wants_views =
-		args->format->traits & FORMAT_OF_ALL_VIEWS && profile->accounts.is_traced;
+	bool wants_views = args->format->traits & FORMAT_OF_ALL_VIEWS && profile->accounts.traces;
 	struct error err;
 
 	if (args->profile.keeps_moments &&

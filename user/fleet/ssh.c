@@ -78,6 +78,15 @@ int ssh_start(struct ssh *ssh, const struct host *host, const char *config, stru
 	return code ? fail(err, code, "cannot start ssh: %m. Lower --parallel") : 0;
 }
 
+char *ssh_command_line(const struct host *host, const char *config, const char *remote)
+{
+	AUTO_FREE char *file = config ? shell_quoted(config) : NULL;
+	AUTO_FREE char *command = shell_quoted(remote);
+
+	return alloc_printf("ssh -o BatchMode=yes%s%s%s%s %s %s", file ? " -F " : "", file ?: "",
+			    host->port ? " -p " : "", host->port ?: "", host->destination, command);
+}
+
 void ssh_listen(struct ssh *ssh, const struct host *host)
 {
 	char text[SSH_SAID_BYTES / 2];

@@ -18,6 +18,9 @@ struct ssh {
 /* `config` may be NULL. Whatever the result, end with ssh_close. */
 int ssh_start(struct ssh *ssh, const struct host *host, const char *config, struct error *err);
 
+/* What a user would type to run a command there. The caller frees it. */
+char *ssh_command_line(const struct host *host, const char *config, const char *remote);
+
 /* Takes what is waiting on its standard error. */
 void ssh_listen(struct ssh *ssh, const struct host *host);
 

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/embed.h"
 #include "base/file.h"
-#include "base/log.h"
+
 #include "fleet/folder.h"
 
 #define MAX_RECORDING_BYTES (UINT64_C(4) << 30)
@@ -19,23 +19,36 @@
 EMBED_TEXT(bootstrap, "user/fleet/bootstrap.sh");
 
 static const char *const doing[VISIT_STAGES] = {
-	[VISIT_CONNECTING] = "connecting",
-	[VISIT_PREPARING] = "preparing",
-	[VISIT_READY] = "waiting to start",
-	[VISIT_RECORDING] = "recording",
-	[VISIT_RECORDED] = "waiting to probe",
-	[VISIT_PROBING] = "probing",
-	[VISIT_DONE] = "done",
-	[VISIT_FAILED] = "failed",
+	[VISIT_CONNECTING] = "connecting",     [VISIT_PREPARING] = "preparing",
+	[VISIT_READY] = "waiting to start",    [VISIT_RECORDING] = "recording",
+	[VISIT_RECORDED] = "waiting to probe", [VISIT_PROBING] = "probing",
+
 };
+
+static void begin_step(struct visit *visit)
+{
+	const struct visit_plan *plan = visit->plan;
+	const char *const remote[VISIT_STAGES] = { [VISIT_PREPARING] = "sudo -n ebprof doctor",
+						   [VISIT_RECORDING] = plan->record_command,
+						   [VISIT_PROBING] = "ebprof probe" };
+	AUTO_FREE char *name = alloc_printf("%s: %s", visit->host->name, doing[visit->stage]);
+	AUTO_FREE char *command =
+		ssh_command_line(visit->host, plan->ssh_config, remote[visit->stage] ?: "true");
+
+	visit->step =
+		step_begin(plan->steps, name, command, "timeout %g s", seconds(plan->timeout_ns));
+}
 
 static void enter(struct visit *visit, enum visit_stage stage)
 {
+	if (visit_is_active(visit))
+		step_end(visit->plan->steps, visit->step, visit->cause);
 	visit->stage = stage;
 	visit->began_ns = visit->heard_ns = monotonic_ns();
-	log_debug("%s: %s", visit->host->name, doing[stage]);
-	if (visit_is_active(visit))
+	if (visit_is_active(visit)) {
+		begin_step(visit);
 		return;
+	}
 	ssh_close(&visit->ssh);
 	cleanup_fd(&visit->file);
 	inbox_release(&visit->inbox);

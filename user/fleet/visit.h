@@ -3,6 +3,7 @@
 
 #include <poll.h>
 
+#include "base/steps.h"
 #include "fleet/messages.h"
 #include "fleet/ssh.h"
 
@@ -28,6 +29,8 @@ struct visit_plan {
 	uint64_t duration_ns;
 	uint64_t timeout_ns; /* for a host to answer */
 	int folder;
+	struct steps *steps;
+	const char *record_command; /* that does the same by hand on a host */
 };
 
 #define VISIT_FDS 3
@@ -47,6 +50,7 @@ struct visit {
 	size_t upload_left;
 	bool has_agent, is_stopping;
 	int file;
+	size_t step;                            /* of the stage */
 	uint64_t began_ns, heard_ns, pinged_ns; /* the first is of the stage */
 };
 

@@ -62,7 +62,7 @@ static int run_round(struct trial *trial, struct bench *bench)
 	static double slice_ns[MAX_SLICES];
 	const struct probe_loop *loop = &probe_loops[trial->kind];
 	bool is_disk = probe_is_of_disk(trial->kind);
-	int code = process_pin(trial->cpu) ?: loop->prepare ? loop->prepare(bench) : 0;
+	int code = cpu_pin(trial->cpu) ?: loop->prepare ? loop->prepare(bench) : 0;
 	uint64_t now_ns = monotonic_ns(), end_ns = now_ns + trial->budget_ns;
 	size_t count = 0;
 

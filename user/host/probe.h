@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "host/cpus.h"
 #include "host/process.h"
 #include "recording/probes.h"
 

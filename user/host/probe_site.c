@@ -77,7 +77,7 @@ void probe_site_visit(struct probe_site *site, pid_t pid)
 	cleanup_fd(&site->root_fd);
 	site->root_fd = root_fd;
 
-	struct cpu_list cpus = process_cpus(pid);
+	struct cpu_list cpus = cpus_of_process(pid);
 
 	if (cpus.count) {
 		vec_free(&site->cpus);

@@ -19,7 +19,6 @@
 #include "base/text.h"
 
 #define COMM_MAX_LENGTH 15
-#define CPU_SETS        8 /* room for the 8,192 CPUs that a kernel can have */
 
 /* The kernel escapes newlines in the name on the first line, so a key cannot be forged. */
 static const char *status_field(const char *status, const char *key)
@@ -58,22 +57,46 @@ static bool is_named(const char *root, pid_t pid, const char *name)
 	       text_equal(path_name(argument), name);
 }
 
-void process_find_named(const char *root, const char *name, struct pid_list *found)
+/* Adds the names in a folder of /proc that are IDs. */
+static void list_ids(const char *path, struct pid_list *ids)
 {
-	AUTO_FREE char *path = alloc_printf("%s/proc", root);
 	DIR *folder = opendir(path);
 	uint64_t number;
 
 	if (!folder)
 		return;
-	for (struct dirent *entry; (entry = readdir(folder));) {
-		pid_t pid = text_to_u64(entry->d_name, &number) ? (pid_t)number : 0;
-
-		if (pid && pid != getpid() && (!name || is_named(root, pid, name)) &&
-		    process_of_thread(root, pid))
-			vec_push(found, pid);
-	}
+	for (struct dirent *entry; (entry = readdir(folder));)
+		if (text_to_u64(entry->d_name, &number))
+			vec_push(ids, (pid_t)number);
 	closedir(folder);
+}
+
+void process_find_named(const char *root, const char *name, struct pid_list *found)
+{
+	AUTO_FREE char *path = alloc_printf("%s/proc", root);
+	struct pid_list all = {};
+
+	list_ids(path, &all);
+	vec_each (pid, &all)
+		if (*pid != getpid() && (!name || is_named(root, *pid, name)) &&
+		    process_of_thread(root, *pid))
+			vec_push(found, *pid);
+	vec_free(&all);
+}
+
+void process_threads(const char *root, pid_t pid, struct pid_list *found)
+{
+	AUTO_FREE char *path = alloc_printf("%s/proc/%d/task", root, pid);
+
+	list_ids(path, found);
+}
+
+bool process_is_private(const char *root, pid_t pid)
+{
+	AUTO_FREE char *path = alloc_printf("%s/proc/%d/maps", root, pid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 && errno == EACCES;
 }
 
 bool process_each_code(const char *root, pid_t tid,
@@ -150,26 +173,6 @@ char *process_arguments(const char *root, pid_t pid)
 		vec_push(&text, byte ? (uint8_t)byte : ' ');
 	vec_push(&text, 0);
 	return (char *)text.items;
-}
-
-struct cpu_list process_cpus(pid_t pid)
-{
-	cpu_set_t set[CPU_SETS] = {};
-	struct cpu_list cpus = {};
-
-	sched_getaffinity(pid, sizeof(set), set);
-	for (unsigned cpu = 0; cpu < CPU_SETS * CPU_SETSIZE; cpu++)
-		if (CPU_ISSET_S(cpu, sizeof(set), set))
-			vec_push(&cpus, cpu);
-	return cpus;
-}
-
-int process_pin(unsigned cpu)
-{
-	cpu_set_t set[CPU_SETS] = {};
-
-	CPU_SET_S(cpu, sizeof(set), set);
-	return sched_setaffinity(0, sizeof(set), set) ? errno : 0;
 }
 
 int process_open(const char *root, pid_t pid, const char *path, enum process_opening kind)

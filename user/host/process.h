@@ -10,11 +10,6 @@ struct pid_list {
 	size_t count, capacity;
 };
 
-struct cpu_list {
-	unsigned *items;
-	size_t count, capacity;
-};
-
 /* A stretch of executable memory. */
 struct mapped_code {
 	uint64_t start, end, offset;
@@ -30,6 +25,12 @@ pid_t process_of_thread(const char *root, pid_t tid);
 /* Adds every live process but this one that has the name, or was started by that name; with NULL,
  * all. */
 void process_find_named(const char *root, const char *name, struct pid_list *found);
+
+/* Adds the IDs of its threads. */
+void process_threads(const char *root, pid_t pid, struct pid_list *found);
+
+/* Whether its mappings are hidden from this process. */
+bool process_is_private(const char *root, pid_t pid);
 
 /* Calls `visit` for each executable mapping. Returns false if the thread has none, or is gone. */
 bool process_each_code(const char *root, pid_t tid,
@@ -48,12 +49,6 @@ struct process_identity process_identify(const char *root, pid_t pid);
 
 /* Its arguments, each followed by a space. The caller frees the text. */
 char *process_arguments(const char *root, pid_t pid);
-
-/* The CPUs that it may run on; none if it is gone. The caller frees the vector. */
-struct cpu_list process_cpus(pid_t pid);
-
-/* Moves this thread to one CPU. Returns 0 or an errno. */
-int process_pin(unsigned cpu);
 
 enum process_opening {
 	PROCESS_FILE,

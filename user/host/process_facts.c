@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "host/cpus.h"
 #include "host/facts.h"
 #include "host/limits.h"
 #include "host/process.h"
@@ -45,7 +46,7 @@ void facts_of_process(const char *root, pid_t pid, const struct fact_sink *sink)
 {
 	CLEANUP(limits_release) struct limits limits = limits_of(root, pid);
 	char *arguments = masked_arguments(root, pid);
-	struct cpu_list cpus = process_cpus(pid);
+	struct cpu_list cpus = cpus_of_process(pid);
 
 	/* Last, since a process that is exiting has no arguments, and has left its cgroups. */
 	if (arguments) {

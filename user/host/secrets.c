@@ -182,15 +182,34 @@ static void mask_argument(struct masking *masking, const char *argument)
 	}
 }
 
-char *arguments_masked(char *const *argv)
+static char *join_masked(char *const *argv, bool quotes)
 {
 	struct masking masking = { .previous = "" };
+	struct buffer line = {};
 
 	for (size_t i = 0; argv[i]; i++) {
-		put(&masking, " ", i != 0);
+		masking.out.count = 0;
 		mask_argument(&masking, argv[i]);
+		put(&masking, "", 1);
 		masking.hides_next &= i != 0; /* a program may be called passwd */
+
+		const char *masked = (const char *)masking.out.items;
+		AUTO_FREE char *word = quotes ? shell_quoted(masked) : alloc_text(masked);
+
+		buffer_put(&line, " ", i != 0);
+		buffer_put(&line, word, strlen(word));
 	}
-	put(&masking, "", 1);
-	return (char *)masking.out.items;
+	vec_free(&masking.out);
+	vec_push(&line, 0);
+	return (char *)line.items;
+}
+
+char *arguments_masked(char *const *argv)
+{
+	return join_masked(argv, false);
+}
+
+char *arguments_for_shell(char *const *argv)
+{
+	return join_masked(argv, true);
 }

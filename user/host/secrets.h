@@ -5,3 +5,5 @@
 
 /* The arguments with spaces between them, and *** for each secret. The caller frees the text. */
 NONNULL_RESULT char *arguments_masked(char *const *argv);
+/* The same, with each quoted as a shell needs. */
+NONNULL_RESULT char *arguments_for_shell(char *const *argv);

@@ -55,7 +55,8 @@ struct library_growth {
 
 /* The lists are sorted, largest first. Their texts belong to the profile. */
 struct accounts {
-	bool is_traced; /* if not, all that follows is unknown */
+	unsigned traces;  /* trace_flags: what follows is unknown without its own */
+	unsigned refused; /* those that some machine did not allow */
 	uint64_t state_ns[STATE_COUNT];
 	VEC(struct thread_account) threads;
 	VEC(struct holder) holders;

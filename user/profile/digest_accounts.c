@@ -131,7 +131,7 @@ static void digest_disk(const struct digest *digest, const struct accounts *acco
 	}
 	if (disk)
 		digest_device(digest, accounts, disk);
-	if (!digest->summary->is_traced)
+	if (!digest->summary->is_traced || digest->summary->lacks_io)
 		main->requests = main->bytes = main->limited_s = NAN;
 }
 

@@ -8,13 +8,11 @@
 #include "profile/weights.h"
 #include "recording/reader.h"
 
-#define PAGE_BYTES 4096
-
 /* What one recording says of itself. */
 struct overview {
 	struct source source;
 	struct record_progress progress;
-	bool is_traced;
+	unsigned traces, refused;
 	uint64_t samples_read;
 	uint64_t end_ns;
 };
@@ -32,14 +30,16 @@ static void add_once(struct text_list *list, const char *text)
 static void survey(struct overview *overview, struct builder *builder, const struct record *record)
 {
 	overview->end_ns = MAX(overview->end_ns, record->time_ns);
-	overview->is_traced |= record->type == RECORD_STATES;
+	if (record->type == RECORD_STATES)
+		overview->traces = TRACE_ALL & ~overview->refused;
 	vitals_add(&overview->source.vitals, record);
 	if (record->type == RECORD_START) {
 		overview->source.node = builder_text(builder, record->start.node);
 		overview->source.target = builder_text(builder, record->start.target);
 		overview->source.rate_hz = record->start.rate_hz;
 		overview->source.unix_time_ns = record->start.unix_time_ns;
-		overview->is_traced = record->start.is_traced;
+		overview->refused = record->start.refused & TRACE_ALL;
+		overview->traces = start_traces(&record->start);
 	} else if (record->type == RECORD_PROGRESS) {
 		overview->progress = record->progress;
 	} else if (record->type == RECORD_NOTE) {
@@ -59,14 +59,30 @@ static void add_overview(struct builder *builder, struct overview *overview)
 		MAX(progress->samples_kept, overview->samples_read) - overview->samples_read;
 
 	overview->source.duration_ns = selected_ns(builder->options, 0, overview->end_ns);
-	profile->accounts.is_traced =
-		overview->is_traced && (profile->accounts.is_traced || !profile->sources.count);
+	profile->accounts.traces =
+		overview->traces & (profile->sources.count ? profile->accounts.traces : TRACE_ALL);
+	profile->accounts.refused |= overview->refused;
 	vec_push(&profile->sources, overview->source);
 	profile->duration_ns += overview->source.duration_ns;
 	profile->samples_lost += progress->samples_lost + unreadable;
 	profile->mappings_lost += progress->mappings_lost;
 	profile->threads_lost += progress->threads_lost;
 	profile->traces_lost += progress->traces_lost;
+}
+
+static int check_view(const struct view *view, const struct overview *overview, struct error *err)
+{
+	if (view->trace & overview->refused)
+		return fail(
+			err, ENODATA,
+			"%s has no %s view, because the machine did not allow it to be recorded. 'ebprof report' gives the reason and the cure",
+			overview->source.path, view->name);
+	if (view->trace & ~overview->traces)
+		return fail(
+			err, ENODATA,
+			"%s has only CPU samples, so there is no %s view; record without --cpu-only",
+			overview->source.path, view->name);
+	return 0;
 }
 
 static int load_file(struct ledger *ledger, const char *path, struct selection_check *check,
@@ -93,11 +109,8 @@ static int load_file(struct ledger *ledger, const char *path, struct selection_c
 		ledger_add(ledger, catalog, &record);
 	}
 	add_overview(builder, &overview);
-	if (builder->options->view != VIEW_CPU && !overview.is_traced)
-		return fail(
-			err, ENODATA,
-			"%s has only CPU samples, so there is no %s view; record without --cpu-only",
-			path, views[builder->options->view].name);
+	if (check_view(&views[builder->options->view], &overview, err))
+		return error_result(err);
 	if (builder->options->complete)
 		builder->options->complete(builder->options->context, catalog);
 	weights_finish(weights);

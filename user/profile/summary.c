@@ -105,7 +105,8 @@ static void add_start(struct reading *reading, const struct record_start *start)
 	summary->node = intern_printable(reading->digest.texts, start->node);
 	summary->target = intern_printable(reading->digest.texts, start->target);
 	summary->rate_hz = start->rate_hz;
-	summary->is_traced = start->is_traced;
+	summary->is_traced = start_traces(start) & TRACE_WAITS;
+	summary->lacks_io = start->refused & TRACE_IO;
 }
 
 static void add_record(struct reading *reading, const struct record *record)

@@ -62,7 +62,7 @@ struct summary {
 	const char *damage; /* a warning, or NULL */
 	double duration_s;
 	uint64_t rate_hz;
-	bool is_traced;
+	bool is_traced, lacks_io;
 	bool ran_to_end; /* the target exited */
 	struct vitals vitals;
 	double gauges[GAUGE_COUNT];

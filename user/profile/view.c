@@ -1,10 +1,12 @@
 #include "profile/view.h"
 
+#include "recording/records.h"
+
 const struct view views[] = {
 	[VIEW_CPU] = { "cpu", "CPU time", .is_bytes = false },
-	[VIEW_WALL] = { "wall", "wall time", .is_bytes = false },
-	[VIEW_WAIT] = { "wait", "waiting", .is_bytes = false },
-	[VIEW_IO] = { "io", "block I/O", .is_bytes = false },
-	[VIEW_MEMORY] = { "memory", "growth of resident memory", .is_bytes = true },
+	[VIEW_WALL] = { "wall", "wall time", .trace = TRACE_WAITS },
+	[VIEW_WAIT] = { "wait", "waiting", .trace = TRACE_WAITS },
+	[VIEW_IO] = { "io", "block I/O", .trace = TRACE_IO },
+	[VIEW_MEMORY] = { "memory", "growth of resident memory", .is_bytes = true, TRACE_MEMORY },
 	{},
 };

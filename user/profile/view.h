@@ -16,6 +16,7 @@ struct view {
 	const char *name;
 	const char *subject; /* completes "there is no ..." */
 	bool is_bytes;       /* its weights; otherwise they are nanoseconds */
+	unsigned trace;      /* the trace_flags that it needs */
 };
 
 /* By view_id. Ends with a row that has no name. */

@@ -116,7 +116,9 @@ const char *vitals_work_doubt(const struct vitals *vitals)
 	uint64_t units = vitals->work.units;
 
 	if (!vitals->work.counted_ns)
-		return "nothing was counted";
+		return text_equal(vitals_fact(vitals, "backend"), "perf")
+			       ? "without BPF only --work file: is counted"
+			       : "nothing was counted";
 	if (!text_equal(vitals_fact(vitals, "work"), "bytes"))
 		return units ? NULL : "the count did not rise";
 	if (vitals->mapped_bytes > MAX(units, MAX_CODE_BYTES))

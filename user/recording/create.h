@@ -1,4 +1,4 @@
-/* Creating the file of a recording, as root, in a folder that others may control. */
+/* Creating a recording or a log, as root, in a folder that others may control. */
 #pragma once
 
 #include <sys/types.h>
@@ -10,9 +10,15 @@ struct file_owner {
 	gid_t gid;
 };
 
-/* A file that is not yet kept. Zero it to begin, and end with creation_release. */
+/* A file that is not yet kept. Fill in the first part, zero the rest, and end with
+ * creation_release. */
 struct creation {
 	const char *path;
+	const char *flag; /* with which the user names another place */
+	struct file_owner owner;
+	bool makes_folders;
+
+	bool has_begun;
 	int folder;
 	int earlier; /* the file that has the path until the commit, or -1 */
 	char *draft; /* the new file's name until then */
@@ -23,11 +29,10 @@ struct creation {
  * closed. The path must not be a symbolic link, and a link on the way to it must belong to root or
  * to the owner.
  */
-int recording_create(struct creation *creation, const char *path, struct file_owner owner,
-		     struct error *err);
+int creation_begin(struct creation *creation, struct error *err);
 
 /* Keeps the new file. An earlier one becomes PATH.old. */
-int recording_commit(struct creation *creation, struct error *err);
+int creation_commit(struct creation *creation, struct error *err);
 
 /* Without a commit, removes the new file and leaves the earlier ones as they were. */
 void creation_release(struct creation *creation);

@@ -7,7 +7,8 @@ static const struct {
 } cuts[CUT_COUNT] = {
 	[CUT_NONE] = { "none", "whole" },
 	[CUT_FRAME_LIMIT] = { "frame_limit", "deeper than 2,048 frames, or 1,024 of Python" },
-	[CUT_BYTE_LIMIT] = { "byte_limit", "larger than 256 KiB" },
+	[CUT_BYTE_LIMIT] = { "byte_limit",
+			     "larger than 256 KiB, or than the smaller copy without BPF" },
 	[CUT_NO_RULE] = { "no_unwind_rule", "in code with no readable call-frame information" },
 	[CUT_NO_MAPPING] = { "no_mapping", "at an address with no known code" },
 	[CUT_UNREADABLE] = { "unreadable", "in stack memory that could not be read" },

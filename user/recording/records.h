@@ -150,9 +150,15 @@ struct record_start {
 	const char *target;
 	uint64_t unix_time_ns;
 	uint64_t rate_hz;
-	uint64_t is_traced; /* waits were recorded too */
+	uint64_t is_traced; /* more than CPU samples was wanted */
 	uint64_t refused; /* the trace_flags that were wanted, and that the machine did not allow */
 };
+
+/* The trace_flags of what was recorded. */
+static inline unsigned start_traces(const struct record_start *start)
+{
+	return start->is_traced ? TRACE_ALL & ~(unsigned)start->refused : 0;
+}
 
 /* Totals since the start, so that any one of these records stands for all before it. */
 struct record_progress {

@@ -153,20 +153,24 @@ void add_accounts_json(json_t *report, const struct profile *profile)
 	static const struct {
 		const char *key;
 		json_t *(*make)(const struct accounts *accounts);
+		unsigned trace;
 	} parts[] = {
-		{ "threads", threads_json }, { "runqueue_held_by", holders_json },
-		{ "disks", disks_json },     { "io_causes", causes_json },
-		{ "memory", memory_json },
+		{ "threads", threads_json, TRACE_WAITS },
+		{ "runqueue_held_by", holders_json, TRACE_WAITS },
+		{ "disks", disks_json, TRACE_IO },
+		{ "io_causes", causes_json, TRACE_IO },
+		{ "memory", memory_json, TRACE_MEMORY },
 	};
 	const struct accounts *accounts = &profile->accounts;
 	json_t *states = states_json(accounts->state_ns);
 
-	for (size_t state = 0; !accounts->is_traced && state < STATE_COUNT; state++)
+	for (size_t state = 0; !(accounts->traces & TRACE_WAITS) && state < STATE_COUNT; state++)
 		json_object_set_new(
 			states, state_names[state],
 			real_or_null(state == STATE_CPU ? seconds(profile_total(profile)) : NAN));
 	json_object_set_new(report, "time_s", states);
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		json_object_set_new(report, parts[i].key,
-				    accounts->is_traced ? parts[i].make(accounts) : json_null());
+				    accounts->traces & parts[i].trace ? parts[i].make(accounts)
+								      : json_null());
 }

@@ -133,14 +133,17 @@ void print_accounts(FILE *out, const struct profile *profile)
 {
 	const struct accounts *accounts = &profile->accounts;
 
-	if (!accounts->is_traced)
-		fputs("Wall time: not measured; record without --cpu-only to see waits.\n", out);
-	else if (profile->view == VIEW_IO)
+	if (profile->view == VIEW_IO)
 		print_disks(out, accounts);
 	else if (profile->view == VIEW_MEMORY)
 		print_memory(out, accounts);
-	else
+	else if (accounts->traces & TRACE_WAITS)
 		print_states(out, profile);
+	else
+		fprintf(out, "Wall time: not measured%s.\n",
+			accounts->refused & TRACE_WAITS
+				? ""
+				: "; record without --cpu-only to see waits");
 	if (profile->view == VIEW_WALL || profile->view == VIEW_WAIT)
 		print_threads(out, accounts);
 }

@@ -73,8 +73,8 @@ static void remark_on_shortfall(struct remarks *remarks, const struct profile *p
 	       exact = (double)profile->accounts.state_ns[STATE_CPU];
 	double noise = 3 * sqrt(exact * (double)profile->sample_weight);
 
-	if (profile->accounts.is_traced && !profile->is_filtered && !profile->samples_lost &&
-	    exact - sampled > MAX(exact / 10, noise))
+	if (profile->accounts.traces & TRACE_WAITS && !profile->is_filtered &&
+	    !profile->samples_lost && exact - sampled > MAX(exact / 10, noise))
 		vec_push(
 			remarks,
 			alloc_printf(

@@ -114,8 +114,8 @@ static void put_thread(struct tracing *tracing, const struct moment *first,
 	for (const struct moment *moment = first; moment < end; moment++) {
 		uint64_t begin_ns = MAX(begin_of(moment), shown_ns);
 
-		if (profile->accounts.is_traced && (moment->duration_ns || moment + 1 == end) &&
-		    begin_ns >= shown_ns + MIN_GAP_NS)
+		if (profile->accounts.traces & TRACE_WAITS &&
+		    (moment->duration_ns || moment + 1 == end) && begin_ns >= shown_ns + MIN_GAP_NS)
 			put_slice(tracing, moment, gap, shown_ns, begin_ns, NULL);
 		if (!moment->duration_ns) {
 			put_sample(tracing, moment);

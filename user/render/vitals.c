@@ -10,8 +10,9 @@ void print_work(FILE *out, const struct profile *profile)
 	const struct source *source = profile->sources.items;
 	const struct vitals *vitals = &source->vitals;
 	struct work_unit unit = vitals_unit(vitals);
-	double cpu_s = seconds(profile->accounts.is_traced ? profile->accounts.state_ns[STATE_CPU]
-							   : vitals->cpu_ns);
+	double cpu_s = seconds(profile->accounts.traces & TRACE_WAITS
+				       ? profile->accounts.state_ns[STATE_CPU]
+				       : vitals->cpu_ns);
 
 	if (profile->sources.count > 1 || profile->is_filtered || !vitals->readings)
 		return;
@@ -31,11 +32,13 @@ static json_t *work_json(const struct vitals *vitals)
 {
 	const struct record_work *work = &vitals->work;
 	const char *doubt = vitals_work_doubt(vitals), *spec = vitals_fact(vitals, "work");
+	bool has_bpf = !text_equal(vitals_fact(vitals, "backend"), "perf");
 
-	return json_pack("{ss? so ss? so so sf so so}", "spec", *spec ? spec : NULL, "units",
+	return json_pack("{ss? so ss? so so so so so}", "spec", *spec ? spec : NULL, "units",
 			 doubt ? json_null() : count_json(work->units), "not_measured", doubt,
-			 "input_bytes", count_json(work->input_bytes), "replies",
-			 count_json(work->replies), "reply_wait_s", seconds(work->reply_ns),
+			 "input_bytes", has_bpf ? count_json(work->input_bytes) : json_null(),
+			 "replies", has_bpf ? count_json(work->replies) : json_null(),
+			 "reply_wait_s", real_or_null(has_bpf ? seconds(work->reply_ns) : NAN),
 			 "cycles", count_or_null(work->cycles), "instructions",
 			 count_or_null(work->instructions));
 }

@@ -14,6 +14,8 @@
 /* libdw reads all debug sections to reach .debug_frame, so larger ones go without it. */
 #define MAX_DEBUG_BYTES (64U << 20)
 
+#define ENTRY_CODE_BYTES 64
+
 struct binary {
 	Elf *elf;
 	void *image; /* the bytes behind elf, if it is not read from a file */
@@ -27,6 +29,7 @@ struct binary {
 	struct dwarf_files dwarf_files;
 	struct build_id build_id;
 	bool is_program;
+	uint64_t entry;
 };
 
 /* The C library has an interpreter too, so that it can print its version, but it has a soname. */
@@ -49,6 +52,7 @@ static void load_segments(struct binary *binary, const GElf_Ehdr *header)
 	for (int i = 0; i < header->e_phnum && gelf_getphdr(binary->elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)
 			vec_push(&binary->segments, segment);
+	binary->entry = header->e_entry;
 	binary->is_program =
 		header->e_type == ET_EXEC || (header->e_entry && !has_soname(binary->elf));
 }
@@ -180,6 +184,11 @@ struct binary *binary_open_vdso(struct error *err)
 const char *binary_build_id(const struct binary *binary)
 {
 	return binary->build_id.hex;
+}
+
+bool binary_starts_at(const struct binary *binary, uint64_t address)
+{
+	return binary->entry && address - binary->entry < ENTRY_CODE_BYTES;
 }
 
 bool binary_is_program(const struct binary *binary)

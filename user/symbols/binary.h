@@ -29,6 +29,8 @@ struct binary *binary_open_vdso(struct error *err);
 /* Hexadecimal, or "". */
 const char *binary_build_id(const struct binary *binary);
 bool binary_is_program(const struct binary *binary);
+/* Whether the address is in the few instructions that a process begins with. */
+bool binary_starts_at(const struct binary *binary, uint64_t address);
 
 /* The link-time address of the byte at an offset in the file. */
 bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address);

@@ -14,14 +14,16 @@ static bool is_boundary(const char *name)
 	       text_ends(name, "_text_end");
 }
 
-/* A line reads "ffffffffc0123450 t name\t[module]". */
-static void add_line(struct symtab *table, char *line)
+/* A line reads "ffffffffc0123450 t name\t[module]". Returns false if its address is hidden. */
+static bool add_line(struct symtab *table, char *line)
 {
 	char *rest;
 	uint64_t address = strtoull(line, &rest, 16);
 
-	if (!address || strlen(rest) < 4 || !strchr("tTwW", rest[1]))
-		return;
+	if (strlen(rest) < 4 || !strchr("tTwW", rest[1]))
+		return true;
+	if (!address)
+		return false;
 
 	char *name = rest + 3;
 
@@ -30,6 +32,7 @@ static void add_line(struct symtab *table, char *line)
 	if (!text_starts(name, "__pfx_"))
 		symtab_add(table, name, 0, address, is_boundary(name) ? 0 : MAX_FUNCTION_BYTES,
 			   rest[1] == 't' ? BINDING_LOCAL : BINDING_GLOBAL);
+	return true;
 }
 
 void kallsyms_load(struct symtab *table, const char *path)
@@ -39,7 +42,8 @@ void kallsyms_load(struct symtab *table, const char *path)
 	size_t capacity = 0;
 
 	while (file && getline(&line, &capacity, file) > 0)
-		add_line(table, line);
+		if (!add_line(table, line))
+			break;
 	symtab_seal(table);
 	for (size_t i = 1; i < table->symbols.count; i++) {
 		struct symbol *next = &table->symbols.items[i], *symbol = next - 1;

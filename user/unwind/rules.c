@@ -165,6 +165,14 @@ static bool follow(const struct recipe *recipe, const struct registers *regs,
 	return !recipe->in_memory || stack_read(stack, *value, value);
 }
 
+/* An epilogue's rules still point at the slots that it has popped, which not every copy holds. */
+static bool is_restored(const struct recipe *recipe, uint64_t slot, const struct registers *regs)
+{
+	uint64_t sp = regs->values[REG_STACK_POINTER];
+
+	return recipe->in_memory && slot < sp && sp - slot <= RED_ZONE_BYTES;
+}
+
 bool rule_apply(const struct rule *rule, struct registers *regs, const struct stack_copy *stack)
 {
 	const struct registers callee = *regs;
@@ -179,7 +187,7 @@ bool rule_apply(const struct rule *rule, struct registers *regs, const struct st
 
 		if (follow(recipe, &callee, stack, cfa, &value))
 			register_set(regs, recipe->target, value);
-		else
+		else if (!is_restored(recipe, value, &callee))
 			regs->known &= ~(1U << recipe->target);
 	}
 	return regs->known >> REG_RETURN_ADDRESS & 1;

@@ -10,7 +10,8 @@ enum {
 	REG_COUNT = 17,
 };
 
-#define WORD_BYTES UINT64_C(8)
+#define WORD_BYTES     UINT64_C(8)
+#define RED_ZONE_BYTES 128
 
 /* rbx, rbp and r12 to r15: a function that says nothing of them has left them alone. */
 #define CALLEE_SAVED_REGS (1U << 3 | 1U << 6 | 0xfU << 12)

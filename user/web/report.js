@@ -63,7 +63,7 @@ const wallTime = html("section", { id: "wall" });
 function showWallTime() {
 	if (summary.time_s.lock === null)
 		return wallTime.replaceChildren(
-			html("p", { class: "faint" }, "Wall time was not measured: record without --cpu-only."),
+			html("p", { class: "faint" }, "Wall time was not measured: it needs BPF, and no --cpu-only."),
 		);
 	const all = Object.keys(STATE_COLOURS).map((name) => ({ name, seconds: secondsIn(name) }));
 	const whole = all.reduce((sum, { seconds }) => sum + seconds, 0);

@@ -1,0 +1,41 @@
+/* Gets as many of the BPF programs into the kernel as it will take. */
+#pragma once
+
+#include "base/vec.h"
+#include "capture/features.h"
+#include "capture/target.h"
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
+struct ebprof_bpf;
+
+struct load_order {
+	unsigned features;
+	size_t ring_bytes;
+	uint64_t period_ns;
+};
+
+/* What became of one program that was wanted. */
+struct hook {
+	char name[48]; /* of its tracepoint, if it has one */
+	bool is_tracepoint;
+	enum feature feature;
+	int refusal; /* 0 or an errno; ENOENT if the kernel has no such tracepoint */
+};
+
+/* Zero it to begin. The caller destroys the skeleton and frees the vector. */
+struct loading {
+	struct ebprof_bpf *bpf;
+	unsigned features; /* that work */
+	VEC(struct hook) hooks;
+};
+
+/*
+ * Loads and attaches everything but the sampling program, which belongs on timers, and the uprobes.
+ * Fails only if FEATURE_SAMPLES cannot be had.
+ */
+int loader_load(struct loading *loading, const struct target *target,
+		const struct load_order *order, struct error *err);
+
+/* Why a hook does not work, as a clause. The caller frees it. */
+char *hook_complaint(const struct hook *hook);
