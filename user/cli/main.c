@@ -1,3 +1,4 @@
+#include "base/spelling.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/cli.h"
@@ -43,7 +44,18 @@ static int run_command(const char *name, int argc, char **argv)
 			return commands[i].run(argc, argv);
 		}
 	}
-	say("there is no command '%s'; 'ebprof --help' lists them", name);
+
+	struct guess guess = { .word = name };
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i].summary)
+			guess_offer(&guess, commands[i].name);
+	guess_offer(&guess, "--help");
+	guess_offer(&guess, "--version");
+	if (guess.meant)
+		say("there is no command '%s'; did you mean %s?", name, guess.meant);
+	else
+		say("there is no command '%s'; 'ebprof --help' lists them", name);
 	return EXIT_USAGE;
 }
 

@@ -3,21 +3,76 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
 #define MAX_TIME_NS 1e18
 
+static _Noreturn void point_to_help(const struct argp_state *state)
+{
+	fprintf(stderr, "Try '%s --help'.\n", state->name);
+	exit(EXIT_USAGE);
+}
+
+static void offer_flags(struct guess *guess, const struct argp *parser)
+{
+	for (const struct argp_option *row = parser->options;
+	     row && (row->name || row->key || row->doc || row->group); row++)
+		if (row->name && !(row->flags & OPTION_HIDDEN))
+			guess_offer(guess, row->name);
+	for (const struct argp_child *child = parser->children; child && child->argp; child++)
+		offer_flags(guess, child->argp);
+}
+
+/* The long flag that an argument with so many dashes was meant to be, if it is a wrong one. */
+static const char *flag_meant(const struct argp_state *state, const char *argument, size_t dashes)
+{
+	if (!argument || strspn(argument, "-") != dashes)
+		return NULL;
+
+	AUTO_FREE char *word = alloc_text(argument + dashes);
+	struct guess guess = { .word = word };
+
+	word[strcspn(word, "=")] = 0;
+	offer_flags(&guess, state->root_argp);
+	/* getopt takes the start of a name for the name, so the fault was another. */
+	if (guess.meant && dashes == 2 && text_starts(guess.meant, word))
+		return NULL;
+	return guess.meant;
+}
+
+/* getopt has said what is wrong. It has moved past a long flag, but is still inside short ones. */
+static _Noreturn void refuse_flag(const struct argp_state *state)
+{
+	const char *meant = flag_meant(state, state->argv[state->next - 1], 2)
+				    ?: flag_meant(state, state->argv[state->next], 1);
+
+	if (meant)
+		say("did you mean --%s?", meant);
+	point_to_help(state);
+}
+
 static error_t parse_common(int key, char *text, struct argp_state *state)
 {
-	(void)text;
-	if (key == 'v')
+	switch (key) {
+	case 'v':
 		messages_be_verbose();
-	else if (key == 'h')
+		return 0;
+	case 'h':
 		argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
-	else
+		return 0;
+	case ARGP_KEY_INIT: /* With nowhere to complain, argp leaves the ending to ARGP_KEY_ERROR.
+			     */
+		state->err_stream = NULL;
+		return 0;
+	case ARGP_KEY_ARG: /* the command's own parser has declined it */
+		usage_error(state, "'%s' is an argument too many", text);
+	case ARGP_KEY_ERROR:
+		refuse_flag(state);
+	default:
 		return ARGP_ERR_UNKNOWN;
-	return 0;
+	}
 }
 
 static const struct argp common_parser = {
@@ -47,8 +102,7 @@ void usage_error(const struct argp_state *state, const char *format, ...)
 	vsnprintf(err.message, sizeof(err.message), format, args);
 	va_end(args);
 	say_error(&err);
-	fprintf(stderr, "Try '%s --help'.\n", state->name);
-	exit(EXIT_USAGE);
+	point_to_help(state);
 }
 
 uint64_t parse_count(const struct argp_state *state, const char *flag, const char *text,
@@ -87,6 +141,7 @@ uint64_t parse_time_ns(const struct argp_state *state, const char *flag, const c
 const void *parse_choice(const struct argp_state *state, const char *flag, const char *text,
 			 const void *table, size_t row_size)
 {
+	struct guess guess = { .word = text };
 	struct buffer names = {};
 
 	for (const char *row = table, *name; (name = *(const char *const *)row); row += row_size) {
@@ -96,9 +151,14 @@ const void *parse_choice(const struct argp_state *state, const char *flag, const
 		}
 		buffer_put(&names, ", ", names.count ? 2 : 0);
 		buffer_put(&names, name, strlen(name));
+		guess_offer(&guess, name);
 	}
-	usage_error(state, "%s takes one of %.*s, not '%s'", flag, (int)names.count, names.items,
-		    text);
+
+	AUTO_FREE char *hint = guess.meant ? alloc_printf("; did you mean %s?", guess.meant) : NULL;
+
+	/* scripts/packaging/describe learns the choices from this message. */
+	usage_error(state, "%s takes one of %.*s, not '%s'%s", flag, (int)names.count, names.items,
+		    text, hint ?: "");
 }
 
 const void *choose_format(const void *chosen, const char *path, const void *table, size_t row_size)
