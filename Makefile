@@ -6,6 +6,9 @@ CLANG   ?= clang
 BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
 CFLAGS  ?= -O2 -g
 WERROR  ?= -Werror
+PREFIX  ?= /usr/local
+BASH_COMPLETIONS ?= $(PREFIX)/share/bash-completion/completions
+ZSH_COMPLETIONS  ?= $(PREFIX)/share/zsh/site-functions
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 C_FLAGS  := -std=gnu11 -D_GNU_SOURCE -Iuser -I. -isystem build $(WARNINGS)
@@ -27,8 +30,8 @@ endif
 step = $(call say,$(1)) mkdir -p $(@D);
 
 .DELETE_ON_ERROR:
-.PHONY: all static clean prerequisites
-all: build/ebprof static
+.PHONY: all static install uninstall deb clean prerequisites
+all: build/ebprof static build/ebprof.1 build/completion.bash build/completion.zsh
 static: build/ebprof-static
 
 prerequisites:
@@ -73,6 +76,33 @@ build/static/%.o: %.c | prerequisites
 build/ebprof-static: $(PPROF_CODE).o $(STATIC_SOURCES:%.c=build/static/%.o) \
 		$(patsubst %.c,build/%.o,$(filter-out $(STATIC_SOURCES),$(USER_SOURCES)))
 	$(call step,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -static -s $^ $(LIBS) $(STATIC_LIBS) -o $@
+
+# The manual and the completions take their commands and options from the program itself.
+build/interface.tsv: scripts/packaging/describe build/ebprof
+	$(call step,HELP) $^ >$@
+
+FILL = $(call step,FILL) awk $(patsubst %,-f %,$(filter %.awk,$^)) $(filter-out %.awk,$^) >$@
+
+build/ebprof.1: scripts/packaging/fill.awk scripts/packaging/manual.awk build/interface.tsv docs/ebprof.1.in
+	$(FILL)
+
+build/completion.%: scripts/packaging/fill.awk scripts/packaging/%.awk build/interface.tsv scripts/packaging/completion.%
+	$(FILL)
+
+install: all
+	install -D -m 755 build/ebprof '$(DESTDIR)$(PREFIX)/bin/ebprof'
+	install -D -m 755 build/ebprof-static '$(DESTDIR)$(PREFIX)/lib/ebprof/ebprof-static'
+	install -D -m 644 build/ebprof.1 '$(DESTDIR)$(PREFIX)/share/man/man1/ebprof.1'
+	install -D -m 644 build/completion.bash '$(DESTDIR)$(BASH_COMPLETIONS)/ebprof'
+	install -D -m 644 build/completion.zsh '$(DESTDIR)$(ZSH_COMPLETIONS)/_ebprof'
+
+uninstall:
+	rm -f '$(DESTDIR)$(PREFIX)/bin/ebprof' '$(DESTDIR)$(PREFIX)/share/man/man1/ebprof.1' \
+		'$(DESTDIR)$(BASH_COMPLETIONS)/ebprof' '$(DESTDIR)$(ZSH_COMPLETIONS)/_ebprof'
+	rm -rf '$(DESTDIR)$(PREFIX)/lib/ebprof'
+
+deb: all
+	CC='$(CC)' scripts/packaging/deb build $(filter -l%,$(LIBS) $(STATIC_LIBS))
 
 clean:
 	rm -rf build
