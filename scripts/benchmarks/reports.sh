@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# The parts that measure the reading of recordings.
+: "${work:?}"
+
+# Each variant records once, in its first turn.
+report_turn() {
+	local data="$work/g++ by ${variant:?}"
+
+	if [[ ! -e $data ]]; then
+		hold_workload g++
+		profile_held
+		mv data "$data"
+	fi
+	if [[ $variant == ebprof ]]; then
+		note_time report ebprof report "$data" >printed
+	else
+		note_time report "${PERF[@]}" report --no-inline --stdio -i "$data" >printed
+	fi
+}
+
+bench_report() {
+	take_turns report_turn ebprof 'perf -g' 'perf dwarf'
+	table report 'g++: ms to print the report'
+	target report 'perf dwarf' least 10 ebprof
+}
+
+diagnose_turn() {
+	note_time run command time -f %M -o peak ebprof diagnose --format json -o /dev/null "$work/${variant% *}"
+	note peak "$(<peak) / 1000"
+}
+
+# Fleets of copies of 30 s recordings, in which one node in ten is slow.
+bench_diagnose() {
+	local size i
+
+	lab-node healthy "$work/0.data" -d 30 --probe
+	lab-node work-differs "$work/1.data" -d 30 --probe
+	for size in 100 1000; do
+		mkdir -p "$work/$size"
+		for ((i = 0; i < size; i++)); do cp "$work/$((i % 10 == 0)).data" "$work/$size/$i.data"; done
+	done
+	take_turns diagnose_turn '100 nodes' '1000 nodes'
+	table run 'ms to diagnose'
+	table peak 'MB at the peak'
+}
+
+# The report's page, with more than 100,000 distinct stacks.
+bench_page() {
+	scripts/web-tools
+	ebprof record -F 9999 -o "$work/maze.data" maze 14 2>/dev/null
+	ebprof report "$work/maze.data" -o "$work/maze.html"
+	printf '\n%s distinct stacks, in a page of %s\n' "$(ebprof report --format folded "$work/maze.data" 2>/dev/null | wc -l)" \
+		"$(du -h "$work/maze.html" | cut -f1)"
+	node tests/formats/browse.js speed "$work/maze.html"
+}

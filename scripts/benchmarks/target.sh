@@ -1,0 +1,93 @@
+# shellcheck shell=bash
+# The parts that measure what a profiler takes from its target, and from others.
+
+sample_turn() {
+	hold gaps 1
+	profile_held
+	note lost "$(<printed)"
+	# The round's own turn without a profiler came first.
+	if [[ ${variant:?} == 'no profiler' ]]; then
+		cp printed ../undisturbed
+	else
+		note sample "($(<printed) - $(<../undisturbed)) / $RATE_HZ"
+	fi
+}
+
+bench_sample() {
+	take_turns sample_turn 'no profiler' "${SAMPLERS[@]}"
+	table lost 'us that a thread loses to interrupts in a second'
+	table sample 'us that a sample takes from it' 'perf -g'
+	target sample ebprof most 1.15 'perf -g'
+}
+
+# bpftrace keeps only sums, and writes no recording.
+note_size() {
+	[[ ! -e data ]] || note size "$(stat -c %s data) / $(count_samples)"
+}
+
+size_table() {
+	table size "$1: bytes of recording a sample" ebprof
+	target size 'perf dwarf' least 100 ebprof
+	target size 'perf dwarf -z' least 1 ebprof
+}
+
+workload_turn() {
+	hold_workload "$workload"
+	attach "${target:?}"
+	note_time run run_held
+	detach
+	note_size
+}
+
+bench_workloads() {
+	local workload
+
+	for workload in sqlite3 python3 g++; do
+		take_turns workload_turn 'no profiler' "${SAMPLERS[@]}"
+		table run "$workload: ms to run"
+		size_table "$workload"
+	done
+}
+
+switches_turn() {
+	hold bounce 0.5
+	profile_held
+	note trip "$(cut -d' ' -f2 printed)"
+}
+
+bench_switches() {
+	take_turns switches_turn 'no profiler' 'ebprof --cpu-only' 'ebprof -F 99' ebprof offcputime 'perf dwarf, switches'
+	table trip 'us for two threads on one CPU to bounce a byte'
+	target trip ebprof most 1.25 'no profiler'
+}
+
+redis_turn() {
+	start_redis
+	attach "$target"
+	load_redis 10000 >/dev/null
+	note served "$(load_redis 60000) / 1000"
+	detach
+	note_size
+}
+
+bench_redis() {
+	take_turns redis_turn 'no profiler' 'ebprof -F 99' "${SAMPLERS[@]}"
+	table served 'redis: thousands of requests a second'
+	target served ebprof least 0.97 'no profiler'
+	target served 'ebprof -F 99' least 0.99 'no profiler'
+	size_table redis
+}
+
+bystander_turn() {
+	[[ $variant != *', older hook' ]] || export EBPROF_NO_SOCKET_HOOKS=1
+	hold true
+	variant=${variant%,*} attach "$target"
+	note call "$(ebprof probe --format json | awk '/"system_call"/ { on = 1 } on && /"time_s"/ { print $2 * 1e9; on = 0 }')"
+	variant=${variant%,*} detach
+}
+
+# What counting work costs a process that is not the target: on this kernel, and by the hook of older ones.
+bench_bystander() {
+	take_turns bystander_turn 'no profiler' ebprof 'ebprof, older hook'
+	table call "ns for another process's system call"
+}
