@@ -2,7 +2,7 @@
 
 TEST_FLAGS := $(C_FLAGS) -Itests
 SANITIZE   := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SUITES     := record tools languages machine diagnosis fleet formats
+SUITES     := record tools languages machine diagnosis fleet formats install
 SUPPORT    := $(wildcard tests/support/*.c)
 # The unit tests take the code that needs neither the kernel nor a command line.
 UNIT_SOURCES := $(wildcard tests/unit/*.c) tests/support/shell.c user/capture/spaces.c \
@@ -55,7 +55,7 @@ build/tests/test-diagnosis: build/user/capture/counters.o
 $(SUITES:%=build/tests/test-%):
 	$(call step,LINK) $(CC) $^ -lcriterion -ljansson -liberty -lm -o $@
 
-.PHONY: test-programs unit test-record test-tools test-languages test-diagnosis test-fleet test-formats test-guests bench lint format
+.PHONY: test-programs unit test-record test-tools test-languages test-diagnosis test-fleet test-formats test-install test-guests bench lint format
 
 test-programs: build/ebprof build/ebprof-static $(PROGRAMS) $(SUITES:%=build/tests/test-%)
 
@@ -67,6 +67,9 @@ unit: build/tests/test-unit build/ebprof $(PROGRAMS)
 test-record test-tools test-languages test-diagnosis test-fleet test-formats: test-programs
 	$(TEST_PATH) SOURCES="$(CURDIR)/tests/programs/sources" PYTHONS="$(CURDIR)/.cache" build/tests/$@ $(CRITERION)
 
+test-install: all build/tests/programs/shares build/tests/test-install
+	$(TEST_PATH) CHECKOUT="$(CURDIR)" build/tests/$@ $(CRITERION)
+
 # Each guest keeps one core busy. Its output is shown when it ends.
 test-guests: test-programs
 	kernels=$$(scripts/kernels) && echo "$$kernels" | xargs -P "$$(nproc)" -I KERNEL sh -c \
@@ -74,7 +77,7 @@ test-guests: test-programs
 		"test-record $(CRITERION); status=\$$?; test-machine $(CRITERION) && exit \$$status"
 
 bench: build/ebprof $(PROGRAMS)
-	scripts/bench
+	scripts/bench $(PARTS)
 
 C_FILES := $(wildcard bpf/* vmlinux/* user/*/*.[ch] tests/*/*.[ch] tests/programs/sources/*.c)
 TIDIED  := $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
@@ -89,7 +92,8 @@ BIOME := scripts/web-tools && .cache/web/node_modules/.bin/biome check --config-
 lint: $(TIDIED)
 	$(BIOME)
 	clang-format --dry-run -Werror $(C_FILES)
-	shellcheck -x .ci/run $(filter-out %.yml,$(wildcard scripts/*)) tests/guest-init tests/fleet/node user/*/*.sh
+	scripts/check-includes
+	shellcheck -x .ci/run $(filter-out %.yml %.awk %.zsh,$(shell find scripts -type f)) tests/guest-init tests/fleet/node user/*/*.sh
 
 format:
 	$(BIOME) --write --linter-enabled=false >/dev/null
