@@ -62,8 +62,9 @@ static error_t parse_common(int key, char *text, struct argp_state *state)
 	case 'h':
 		argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
 		return 0;
-	case ARGP_KEY_INIT: /* With nowhere to complain, argp leaves the ending to ARGP_KEY_ERROR.
-			     */
+	case ARGP_KEY_INIT:
+		/* With nowhere to complain, argp leaves the ending to ARGP_KEY_ERROR. This also
+		 * silences argp_error, so parsers call usage_error. */
 		state->err_stream = NULL;
 		return 0;
 	case ARGP_KEY_ARG: /* the command's own parser has declined it */
