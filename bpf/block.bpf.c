@@ -87,7 +87,7 @@ static __always_inline bool works_for(struct task_struct *task, const char *queu
 
 static __always_inline void name_cause(struct wire_io_cause *cause, struct task_struct *task)
 {
-	cause->tgid = visible_id(task->group_leader);
+	cause->tgid = visible_id(leader_of(task));
 	cause->flags = target_thread(task) ? IO_BY_TARGET : 0;
 	copy_process_name(cause->name, task);
 }

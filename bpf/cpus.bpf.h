@@ -63,7 +63,7 @@ static __always_inline void note_tick(struct task_struct *task, __u64 now_ns)
 
 	struct tick *tick = &cpu->ticks[cpu->tick_count % KEPT_TICKS];
 
-	*tick = (struct tick){ .time_ns = now_ns, .holder.tgid = visible_id(task->group_leader) };
+	*tick = (struct tick){ .time_ns = now_ns, .holder.tgid = visible_id(leader_of(task)) };
 	copy_process_name(tick->holder.name, task);
 	cpu->tick_count++;
 	cpu->last_tick_ns = now_ns;

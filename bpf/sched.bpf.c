@@ -103,7 +103,7 @@ static __always_inline void read_totals(struct wire_totals *totals, struct threa
 	totals->state_ns[WIRE_CPU] += recorded_ns(now_ns - ran_ns, now_ns);
 	measure_wait(&totals->wait, thread, task, now_ns - ran_ns);
 	/* The clock of an idle CPU stands still, so a quota in force has not been added up yet. */
-	if (knows_quotas() && task->se.cfs_rq->throttle_count) {
+	if (knows_quotas() && BPF_CORE_READ(task, se.cfs_rq, throttle_count)) {
 		totals->wait.throttled_ns += totals->wait.runqueue_ns;
 		totals->wait.runqueue_ns = 0;
 	}

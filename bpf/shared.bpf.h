@@ -113,6 +113,15 @@ static __always_inline bool task_is_on_cpu(struct task_struct *task)
 	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
 }
 
+/*
+ * Since Linux 6.3 the verifier searches all of the kernel's types for each pointer that is loaded
+ * directly from a task, on each path to it. So only the hottest paths do that, and the rest copy.
+ */
+static __always_inline struct task_struct *leader_of(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, group_leader);
+}
+
 static __always_inline struct upid *at_own_level(struct pid *pid)
 {
 	return (void *)&pid->numbers + (__u64)own_level * bpf_core_type_size(struct upid);
@@ -149,7 +158,7 @@ static __always_inline __u32 file_type(struct file *file)
 /* Into zeroed memory, so that equal names are equal bytes. */
 static __always_inline void copy_process_name(char *name, struct task_struct *task)
 {
-	bpf_probe_read_kernel_str(name, WIRE_NAME_BYTES, task->group_leader->comm);
+	bpf_probe_read_kernel_str(name, WIRE_NAME_BYTES, leader_of(task)->comm);
 }
 
 /* Its time begins or ceases to count. */

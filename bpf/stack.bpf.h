@@ -98,9 +98,7 @@ static __always_inline bool is_64_bit(const struct pt_regs *regs)
 /* Late in exec the old stack is gone and the registers still point to it. */
 static __always_inline bool has_user_stack(struct task_struct *task)
 {
-	struct mm_struct *mm = task->mm;
-
-	return !(task->flags & (PF_KTHREAD | PF_IO_WORKER)) && mm && mm->start_code;
+	return !(task->flags & (PF_KTHREAD | PF_IO_WORKER)) && BPF_CORE_READ(task, mm, start_code);
 }
 
 /* A timer that comes due as the kernel returns from a probe fires just after the probed
@@ -147,7 +145,7 @@ static __always_inline void plan_stack(struct stack_plan *plan, struct task_stru
 	plan->flags = is_64_bit(regs) ? STACK_HAS_USER : STACK_HAS_USER | STACK_32_BIT;
 	if (settings.has_probes && is_in_probe(task, thread, regs))
 		plan->flags |= STACK_IN_PROBE;
-	plan->base = thread->stack_base ?: task->mm->start_stack;
+	plan->base = thread->stack_base ?: BPF_CORE_READ(task, mm, start_stack);
 	if (plan->flags & STACK_32_BIT || sp < PAGE_BYTES)
 		return;
 	if (sp - task->sas_ss_sp < task->sas_ss_size) {

@@ -47,7 +47,7 @@ static __always_inline struct thread *follow(struct task_struct *task, bool in_s
 		return NULL;
 	}
 	thread->tid = tid;
-	thread->tgid = visible_id(task->group_leader);
+	thread->tgid = visible_id(leader_of(task));
 	thread->serial = __sync_fetch_and_add(&last_serial, 1) + 1;
 	thread->state = WIRE_OTHER;
 	thread->phase = PHASE_ABSENT;
@@ -68,7 +68,7 @@ int enrol_threads(struct bpf_iter__task *ctx)
 	if (!task || task->flags & PF_EXITING || bpf_task_storage_get(&threads, task, NULL, 0))
 		return 0;
 
-	__u32 tgid = visible_id(task->group_leader);
+	__u32 tgid = visible_id(leader_of(task));
 	bool by_id = settings.scope == SCOPE_PROCESSES || settings.scope == SCOPE_COMMAND;
 
 	if (by_id && !bpf_map_lookup_elem(&chosen, &tgid))

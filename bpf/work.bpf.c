@@ -61,8 +61,8 @@ int count_reads(struct bpf_iter__task *ctx)
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct *task)
 {
-	if (task->pid == task->tgid && task->signal->live.counter &&
-	    !(task->signal->flags & SIGNAL_GROUP_EXIT) && target_thread(task))
+	if (task->pid == task->tgid && BPF_CORE_READ(task, signal, live.counter) &&
+	    !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT) && target_thread(task))
 		has_left_probes = true;
 	return count_reads_of(task);
 }

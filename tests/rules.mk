@@ -2,7 +2,7 @@
 
 TEST_FLAGS := $(C_FLAGS) -Itests
 SANITIZE   := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SUITES     := record tools languages machine diagnosis fleet formats install
+SUITES     := record tools languages machine diagnosis fleet formats install degraded drastic
 SUPPORT    := $(wildcard tests/support/*.c)
 # The unit tests take the code that needs neither the kernel nor a command line.
 UNIT_SOURCES := $(wildcard tests/unit/*.c) tests/support/shell.c user/capture/spaces.c \
@@ -55,7 +55,7 @@ build/tests/test-diagnosis: build/user/capture/counters.o
 $(SUITES:%=build/tests/test-%):
 	$(call step,LINK) $(CC) $^ -lcriterion -ljansson -liberty -lm -o $@
 
-.PHONY: test-programs unit test-record test-tools test-languages test-diagnosis test-fleet test-formats test-install test-guests bench lint format
+.PHONY: test-programs unit test-record test-degraded test-tools test-languages test-diagnosis test-fleet test-formats test-install test-guests bench lint format
 
 test-programs: build/ebprof build/ebprof-static $(PROGRAMS) $(SUITES:%=build/tests/test-%)
 
@@ -64,7 +64,7 @@ unit: build/tests/test-unit build/ebprof $(PROGRAMS)
 	$(TEST_PATH) SAMPLES="$(CURDIR)/tests/samples" $< $(CRITERION) 2>$<.log; status=$$?; \
 		cat $<.log >&2; test $$status = 0 && ! grep -q Sanitizer $<.log
 
-test-record test-tools test-languages test-diagnosis test-fleet test-formats: test-programs
+test-record test-degraded test-tools test-languages test-diagnosis test-fleet test-formats: test-programs
 	$(TEST_PATH) SOURCES="$(CURDIR)/tests/programs/sources" PYTHONS="$(CURDIR)/.cache" build/tests/$@ $(CRITERION)
 
 test-install: all build/tests/programs/shares build/tests/test-install
@@ -73,8 +73,7 @@ test-install: all build/tests/programs/shares build/tests/test-install
 # Each guest keeps one core busy. Its output is shown when it ends.
 test-guests: test-programs
 	kernels=$$(scripts/kernels) && echo "$$kernels" | xargs -P "$$(nproc)" -I KERNEL sh -c \
-		'said=$$(scripts/guest KERNEL "$$0"); status=$$?; echo "$$said"; exit $$status' \
-		"test-record $(CRITERION); status=\$$?; test-machine $(CRITERION) && exit \$$status"
+		'said=$$(scripts/test-guest KERNEL "$$0"); status=$$?; echo "$$said"; exit $$status' '$(ONLY)'
 
 bench: build/ebprof $(PROGRAMS)
 	scripts/bench $(PARTS)

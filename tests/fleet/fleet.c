@@ -42,15 +42,15 @@ static double start_spread_s(const char *files)
 	return last - first;
 }
 
-/* The most hosts that -v shows between the start of one stage and their end. */
-static int most_at_once(const char *log, const char *stage)
+/* The most hosts that -v shows between the start of one stage and the end of another. */
+static int most_at_once(const char *log, const char *first, const char *last)
 {
-	const char *beginning = fmt(": %s", stage);
+	const char *beginning = fmt(": %s: begins", first), *end = fmt(": %s: SUCCESS", last);
 	char *rest = fmt("%s", log);
 	int now = 0, most = 0;
 
 	for (const char *line; (line = strsep(&rest, "\n")); most = MAX(most, now))
-		now += text_ends(line, beginning) - text_ends(line, ": done");
+		now += !!strstr(line, beginning) - !!strstr(line, end);
 	return most;
 }
 
@@ -74,8 +74,8 @@ Test(fleet, names_the_throttled_host_though_others_fail)
 		result.err,
 		"ebprof: node9: the connection was lost; what it had recorded is in run/node9.data.partial");
 	assert_throttled_is_named(result.out, 7);
-	cr_assert_eq(most_at_once(result.err, "probing"), 1);
-	cr_assert_null(strstr(strstr(result.err, ": probing"), ": waiting to probe"));
+	cr_assert_eq(most_at_once(result.err, "probing", "probing"), 1);
+	cr_assert_null(strstr(strstr(result.err, ": probing"), ": waiting to probe: begins"));
 	assert_between(start_spread_s("run/*.data"), 0, 1);
 	cr_assert(json_is_array(json_at(report_json("run/node1.data"), "recordings.0.probes")));
 	cr_assert_gt(number_at(report_json("run/node9.data.partial"), "duration_s"), 0);
@@ -108,7 +108,7 @@ Test(fleet, each_failure_gets_one_line_with_its_cause)
 	struct result result = run(
 		FLEET
 		"--hosts ops@plain,guest@plain,nobody@plain,noexec,installed,empty,arm,stranger,hung "
-		"--comm consumer -d 1 --no-probe --timeout 6");
+		"--comm consumer -d 1 --no-probe --timeout 6 --log-dir logs");
 
 	cr_assert_eq(result.status, 3, "%s", result.err);
 	assert_has(result.err, "guest@plain: sudo: a password is required; allow sudo");
@@ -122,6 +122,12 @@ Test(fleet, each_failure_gets_one_line_with_its_cause)
 	cr_assert_str_eq(
 		json_string_value(json_at(report_json("run/ops@plain.data"), "recordings.0.node")),
 		"ops@plain");
+	assert_has(must("cat logs/status_summary.log").out, "SUCCESS  noexec: recording\n");
+	assert_has(must("cat logs/status_summary.log").out, "SUCCESS  diagnose\nFAILURE  overall");
+	assert_fails(
+		must("grep -A4 'FAILURE  stranger: connecting' logs/failures_debug.log | sed -n 's/ *to repeat://p'")
+			.out,
+		255, "Host key verification failed");
 	assert_left_clean("plain", plain);
 	assert_left_clean("noexec", noexec);
 	assert_left_clean("empty", empty);
@@ -191,7 +197,7 @@ Test(fleet, fan_out_is_bounded_and_jump_hosts_work)
 	struct result result =
 		must(FLEET "--hosts 'node[1-3]' --comm consumer -d 1 --no-probe --parallel 2 -v");
 
-	cr_assert_eq(most_at_once(result.err, "connecting"), 2);
+	cr_assert_eq(most_at_once(result.err, "connecting", "recording"), 2);
 	assert_has(result.err, "batches of 2");
 	assert_has(result.out, "3 nodes");
 }

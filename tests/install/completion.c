@@ -68,6 +68,7 @@ static void check(const struct shell *shell)
 		{ "help time\t", "<help><timeline>" },
 		{ "--vers\t", "<--version>" },
 		{ "record --cpu-o\tX", "<record><--cpu-only><X>" },
+		{ "record --backend pe\t", "<record><--backend><perf>" },
 		{ "report --cpu-o\tX", "<report><--cpu-oX>" },
 		{ "report --format fol\t", "<report><--format><folded>" },
 		{ "report --format=pp\t", "<report><--format=pprof>" },

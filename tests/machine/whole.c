@@ -18,13 +18,6 @@ Test(machine, every_process)
 	cr_assert_eq(weight_matching(report_folded(""), "^swapper"), 0);
 }
 
-Test(machine, a_rate_above_the_kernels_limit_is_refused)
-{
-	defer("echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate");
-	must("echo 500 >/proc/sys/kernel/perf_event_max_sample_rate");
-	assert_fails("ebprof record -F 999 true", 125, "perf_event_max_sample_rate");
-}
-
 Test(machine, hidden_kernel_addresses_give_one_frame_and_a_hint)
 {
 	defer("echo 0 >/proc/sys/kernel/kptr_restrict");

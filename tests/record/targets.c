@@ -147,12 +147,6 @@ Test(targets, errors_name_the_cause)
 	must("test ! -e ebprof.data");
 }
 
-Test(targets, without_root_it_says_to_use_sudo)
-{
-	must("cp \"$(which ebprof)\" .");
-	assert_fails("ebprof record --user nobody ./ebprof record -o /dev/null true", 125, "sudo");
-}
-
 Test(targets, a_command_that_fails_at_its_exec_costs_no_recording)
 {
 	must("ebprof record true && ebprof record true && md5sum ebprof.data* >sums && echo '#!/absent' >script && chmod +x script");

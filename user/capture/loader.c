@@ -1,13 +1,14 @@
 #include "capture/loader.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
+
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/utsname.h>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "capture/kernel_types.h"
 #include "capture/probe_links.h"
 #include "capture/syscall_waits.h"
 #include "ebprof.skel.h"
@@ -17,12 +18,13 @@
 #define MACHINE_STACK_STEP 1024
 #define MAX_CPU_STACK_STEP 256
 
-DEFINE_CLEANUP_WITH(btf, btf__free)
+DEFINE_CLEANUP_WITH(ebprof_bpf, ebprof_bpf__destroy)
 
 struct attempt {
 	const struct target *target;
 	const struct load_order *order;
-	const struct btf *kernel;
+	const struct bpf_object *object; /* never loaded: it only lists the programs */
+	const struct kernel_types *kernel;
 	unsigned features;
 	const char *only; /* one program to load, or NULL for all of the features' */
 };
@@ -106,15 +108,19 @@ static void configure(struct ebprof_bpf *bpf, const struct attempt *attempt)
 			program, attempt->only ? text_equal(name, attempt->only)
 					       : attempt->features >> feature_of_program(name) & 1);
 	}
-	probe_links_prepare(bpf->progs.on_call, attempt->kernel);
-	probe_links_prepare(bpf->progs.on_work_call, attempt->kernel);
+	if (attempt->kernel->has_uprobe_links) {
+		probe_links_prefer_new(bpf->progs.on_call);
+		probe_links_prefer_new(bpf->progs.on_work_call);
+	}
 }
 
 /* Returns 0 or an errno. With `loaded` NULL it only finds out which. */
 static int try_to_load(const struct attempt *attempt, struct ebprof_bpf **loaded)
 {
 	const struct pid_list *tgids = &attempt->target->tgids;
-	struct ebprof_bpf *bpf = ebprof_bpf__open();
+	struct bpf_object_open_opts options = { .sz = sizeof(options),
+						.btf_custom_path = attempt->kernel->path };
+	CLEANUP(ebprof_bpf_cleanup) struct ebprof_bpf *bpf = ebprof_bpf__open_opts(&options);
 	uint8_t present = 1;
 
 	if (!bpf)
@@ -128,9 +134,7 @@ static int try_to_load(const struct attempt *attempt, struct ebprof_bpf **loaded
 					     &present, BPF_ANY);
 	result = result ?: ebprof_bpf__attach(bpf);
 	if (loaded && !result)
-		*loaded = bpf;
-	else
-		ebprof_bpf__destroy(bpf);
+		*loaded = TAKE(bpf);
 	return -result;
 }
 
@@ -139,15 +143,14 @@ static struct hook examine(const struct bpf_program *program, struct attempt att
 {
 	const char *section = bpf_program__section_name(program),
 		   *name = bpf_program__name(program);
-	AUTO_FREE char *type = alloc_printf("btf_trace_%s", path_name(section));
+
 	struct hook hook = { .is_tracepoint = text_starts(section, "tp_btf/"),
 			     .feature = feature_of_program(name) };
 
 	attempt.only = name;
 	snprintf(hook.name, sizeof(hook.name), "%s",
 		 hook.is_tracepoint ? path_name(section) : name);
-	if (hook.is_tracepoint &&
-	    btf__find_by_name_kind(attempt.kernel, type, BTF_KIND_TYPEDEF) < 0)
+	if (hook.is_tracepoint && !kernel_types_has_tracepoint(attempt.kernel, hook.name))
 		hook.refusal = ENOENT;
 	else if (by_trial)
 		hook.refusal = try_to_load(&attempt, NULL);
@@ -158,20 +161,16 @@ static struct hook examine(const struct bpf_program *program, struct attempt att
 static unsigned sift(struct loading *loading, const struct attempt *attempt, unsigned wanted,
 		     bool by_trial)
 {
-	struct ebprof_bpf *bpf = ebprof_bpf__open();
 	struct bpf_program *program;
 	unsigned working = wanted;
 
-	if (!bpf)
-		alloc_exhausted();
-	bpf_object__for_each_program (program, bpf->obj) {
+	bpf_object__for_each_program (program, attempt->object) {
 		if (!(wanted >> feature_of_program(bpf_program__name(program)) & 1))
 			continue;
 		vec_push(&loading->hooks, examine(program, *attempt, by_trial));
 		if (vec_last(&loading->hooks)->refusal)
 			working &= ~(1U << vec_last(&loading->hooks)->feature);
 	}
-	ebprof_bpf__destroy(bpf);
 	return working;
 }
 
@@ -195,13 +194,19 @@ int loader_load(struct loading *loading, const struct target *target,
 	if (!has_capabilities())
 		return explain_refusal(EPERM, err);
 
-	CLEANUP(btf_cleanup) struct btf *kernel = btf__load_vmlinux_btf();
-	struct attempt all = { target, order, kernel, .features = order->features };
-	struct attempt least = { target, order, kernel, .features = FEATURE(SAMPLES) };
-	int code = kernel ? load_what_works(loading, all, false) : errno;
+	CLEANUP(ebprof_bpf_cleanup) struct ebprof_bpf *bpf = ebprof_bpf__open();
+	CLEANUP(kernel_types_release) struct kernel_types kernel = { .fd = -1 };
+	int code = bpf ? kernel_types_read(&kernel, bpf_object__btf(bpf->obj)) : errno;
 
+	if (!bpf || code)
+		return explain_refusal(code, err);
+
+	struct attempt all = { target, order, bpf->obj, &kernel, .features = order->features };
+	struct attempt least = { target, order, bpf->obj, &kernel, .features = FEATURE(SAMPLES) };
+
+	code = load_what_works(loading, all, false);
 	/* libbpf does not say which program was refused, so each is then tried alone. */
-	if (kernel && code && code != EMFILE && !try_to_load(&least, NULL))
+	if (code && code != EMFILE && !try_to_load(&least, NULL))
 		code = load_what_works(loading, all, true);
 	return code ? explain_refusal(code, err) : 0;
 }

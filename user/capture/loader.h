@@ -5,8 +5,6 @@
 #include "capture/features.h"
 #include "capture/target.h"
 
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
-
 struct ebprof_bpf;
 
 struct load_order {

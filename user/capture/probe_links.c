@@ -4,7 +4,6 @@
  */
 #include "capture/probe_links.h"
 
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -27,14 +26,12 @@ struct probe_link {
 	int fd;
 };
 
-void probe_links_prepare(struct bpf_program *program, const struct btf *kernel)
+void probe_links_prefer_new(struct bpf_program *program)
 {
 	struct utsname system = {};
 
 	uname(&system);
-	if (kernel &&
-	    btf__find_by_name_kind(kernel, "bpf_uprobe_multi_link", BTF_KIND_STRUCT) > 0 &&
-	    strverscmp(system.release, FIRST_SOUND_RELEASE) >= 0)
+	if (strverscmp(system.release, FIRST_SOUND_RELEASE) >= 0)
 		bpf_program__set_expected_attach_type(program, TRACE_UPROBE_MULTI);
 }
 

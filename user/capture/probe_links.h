@@ -7,10 +7,9 @@
 #include "base/vec.h"
 
 struct bpf_program;
-struct btf;
 
-/* Call it before the program is loaded. */
-void probe_links_prepare(struct bpf_program *program, const struct btf *kernel);
+/* For a kernel that has the newer kind of link. Call it before the program is loaded. */
+void probe_links_prefer_new(struct bpf_program *program);
 
 struct probe_link;
 

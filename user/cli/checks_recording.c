@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "capture/hit_cost.h"
+#include "capture/kernel_types.h"
 #include "capture/recorder.h"
 #include "cli/checks.h"
 #include "profile/profile.h"

@@ -9,9 +9,10 @@
 /* The marks of where sections begin and end, which share addresses with real functions. */
 static bool is_boundary(const char *name)
 {
-	return text_equal(name, "_text") || text_equal(name, "_stext") ||
-	       text_equal(name, "_etext") || text_ends(name, "_text_start") ||
-	       text_ends(name, "_text_end");
+	return strstr(name, "text") &&
+	       (text_equal(name, "_text") || text_equal(name, "_stext") ||
+		text_equal(name, "_etext") || text_ends(name, "_text_start") ||
+		text_ends(name, "_text_end"));
 }
 
 /* A line reads "ffffffffc0123450 t name\t[module]". Returns false if its address is hidden. */
