@@ -20,9 +20,27 @@ void builder_init(struct builder *builder, const struct profile_options *options
 	vec_push(&builder->profile->nodes, {});
 }
 
+void builder_limit(struct builder *builder, const struct limits *limits)
+{
+	builder->limits = limits;
+	builder->new_nodes = builder->new_name_bytes = 0;
+}
+
+int builder_check(const struct builder *builder, struct error *err)
+{
+	return limits_check(builder->limits, LIMIT_TREE_NODES, builder->new_nodes, err)
+		       ?: limits_check(builder->limits, LIMIT_NAME_BYTES, builder->new_name_bytes,
+				       err);
+}
+
 const char *builder_text(struct builder *builder, const char *text)
 {
-	return intern_printable(&builder->profile->texts, text);
+	struct intern *texts = &builder->profile->texts;
+	size_t known = texts->members.count;
+	const char *copy = intern_printable(texts, text);
+
+	builder->new_name_bytes += texts->members.count > known ? strlen(copy) : 0;
+	return copy;
 }
 
 /* Functions are the same if their name, module and file are: so builds and machines add up. */
@@ -63,6 +81,7 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t func
 	if (child)
 		return child;
 	child = (uint32_t)profile->nodes.count;
+	builder->new_nodes++;
 	vec_push(&profile->nodes, { .parent = parent,
 				    .function = function,
 				    .next_sibling = profile->nodes.items[parent].first_child });
@@ -143,8 +162,9 @@ void builder_add(struct builder *builder, const struct catalog *catalog, struct 
 	struct translation *translation = translation_new(builder, catalog);
 	struct placing placing = { catalog, translation,
 				   alloc_zeroed(catalog->stacks.count, sizeof(*placing.stacks)) };
+	struct error excess;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count && !builder_check(builder, &excess); i++) {
 		tallies[i].node = place_tally(builder, &placing, &tallies[i]);
 		builder->profile->nodes.items[tallies[i].node].self += tallies[i].weight;
 	}

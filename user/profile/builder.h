@@ -3,6 +3,7 @@
 
 #include "profile/catalog.h"
 #include "profile/profile.h"
+#include "recording/limits.h"
 
 /* What the recordings say of the count of a module's symbol. */
 struct counted {
@@ -17,6 +18,10 @@ struct builder {
 	struct map children;         /* a node and a function to the child node */
 	struct intern counted_keys;
 	VEC(struct counted) counted; /* in step with counted_keys */
+
+	/* What the recording that is being added has cost so far, and may. */
+	const struct limits *limits;
+	uint64_t new_nodes, new_name_bytes;
 };
 
 /* The weight that one recording gives to one of its stacks. */
@@ -31,6 +36,13 @@ struct tally {
 };
 
 void builder_init(struct builder *builder, const struct profile_options *options);
+
+/* Holds what is added from now on to a recording's limits, which must last as long. */
+void builder_limit(struct builder *builder, const struct limits *limits);
+
+/* Fails once a limit has been passed. Stacks are then no longer added, and the profile is of no
+ * use. */
+int builder_check(const struct builder *builder, struct error *err);
 
 /* Returns the profile's printable copy of the text. */
 const char *builder_text(struct builder *builder, const char *text);

@@ -49,8 +49,12 @@ void counts_translate(const struct counts *counts, struct builder *builder,
 	CLEANUP(translation_cleanup)
 	struct translation *translation =
 		counts->pairs.count ? translation_new(builder, catalog) : NULL;
+	struct error excess;
 
 	vec_each (pair, &counts->pairs) {
+		if (builder_check(builder, &excess))
+			return;
+
 		uint32_t frame = catalog_index(catalog, RECORD_FRAME, pair->caller);
 		uint32_t callee = translation_function(
 			translation, catalog_index(catalog, RECORD_FRAME, pair->callee), 0);

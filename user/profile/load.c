@@ -8,6 +8,8 @@
 #include "profile/weights.h"
 #include "recording/reader.h"
 
+#define MAX_NOTES  1000
+
 /* What one recording says of itself. */
 struct overview {
 	struct source source;
@@ -42,7 +44,7 @@ static void survey(struct overview *overview, struct builder *builder, const str
 		overview->traces = start_traces(&record->start);
 	} else if (record->type == RECORD_PROGRESS) {
 		overview->progress = record->progress;
-	} else if (record->type == RECORD_NOTE) {
+	} else if (record->type == RECORD_NOTE && builder->profile->notes.count < MAX_NOTES) {
 		add_once(&builder->profile->notes, builder_text(builder, record->note.text));
 	} else if (record->type == RECORD_SAMPLE) {
 		overview->samples_read++;
@@ -101,6 +103,7 @@ static int load_file(struct ledger *ledger, const char *path, struct selection_c
 						 .node = "[unknown]",
 						 .target = "[unknown]" } };
 
+	builder_limit(builder, reader_limits(reader));
 	for (struct record record; reader_next(reader, &record);) {
 		catalog_add(catalog, &record);
 		survey(&overview, builder, &record);
@@ -115,6 +118,8 @@ static int load_file(struct ledger *ledger, const char *path, struct selection_c
 		builder->options->complete(builder->options->context, catalog);
 	weights_finish(weights);
 	counts_translate(&counts, builder, catalog);
+	if (builder_check(builder, err))
+		return error_result(err);
 	selection_note(check, builder->options, catalog, overview.end_ns);
 
 	AUTO_FREE char *warning = reader_warning(reader);

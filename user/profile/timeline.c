@@ -56,7 +56,12 @@ struct timeline *timeline_load(const char *path, struct error *err)
 		} else if (record.type == RECORD_READINGS) {
 			add_point(timeline, &indexes, &record.readings, record.time_ns);
 		}
-		if (timeline->points.count * timeline->series.count > MAX_VALUES) {
+
+		uint64_t values = timeline->points.count * timeline->series.count;
+
+		if (limits_check(reader_limits(reader), LIMIT_TIMELINE_VALUES, values, err))
+			return NULL;
+		if (values > MAX_VALUES) {
 			error_set(
 				err, EFBIG,
 				"the timeline of %s has more than 64 million values; record for less time",

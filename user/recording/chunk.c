@@ -58,6 +58,17 @@ bool chunk_read_header(struct cursor *file, struct chunk_header *header)
 	return true;
 }
 
+bool chunk_find_header(struct cursor *file, struct chunk_header *header)
+{
+	for (chunk_seek(file); cursor_left(file); file->at++, chunk_seek(file)) {
+		struct cursor ahead = *file;
+
+		if (chunk_read_header(&ahead, header))
+			return true;
+	}
+	return false;
+}
+
 bool chunk_read_body(struct cursor *file, const struct chunk_header *header, struct buffer *plain)
 {
 	uLongf plain_bytes = header->plain_bytes;

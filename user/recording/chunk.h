@@ -32,5 +32,8 @@ void chunk_seek(struct cursor *file);
 /* Reads a header, and moves the cursor past it, only if it is intact. */
 bool chunk_read_header(struct cursor *file, struct chunk_header *header);
 
+/* Moves the cursor to the start of the next intact header, and reads that. */
+bool chunk_find_header(struct cursor *file, struct chunk_header *header);
+
 /* Fills `plain` from the bytes after a header, and moves past them, only if they are intact. */
 bool chunk_read_body(struct cursor *file, const struct chunk_header *header, struct buffer *plain);

@@ -1,111 +1,130 @@
 #include "recording/codec.h"
 
-enum field_kind {
-	FIELD_END,
-	FIELD_NUMBER,
-	FIELD_TEXT,
-	FIELD_LIST,
-};
+#include "recording/probes.h"
 
-#define MAX_FIELDS 16
+/* Defines a field's name_of from an array of names. */
+#define NAMER(function, names)                                                                     \
+	static const char *function(uint64_t value)                                                \
+	{                                                                                          \
+		return value < ARRAY_SIZE(names) ? (names)[value] : NULL;                          \
+	}
 
-struct layout {
-	enum chunk_type chunk;
-	struct field {
-		enum field_kind kind;
-		size_t offset;
-	} fields[MAX_FIELDS + 1];
+static const char *const module_kind_names[MODULE_KIND_LIMIT] = {
+	"unknown", "program", "library", "vdso", "kernel", "generated", "interpreted",
 };
+static const char *const count_kind_names[] = { "exact", "partial", "too_hot" };
+
+NAMER(state_name, state_names)
+NAMER(memory_name, memory_kind_names)
+NAMER(operation_name, io_operation_names)
+NAMER(stage_name, io_stage_names)
+NAMER(module_name, module_kind_names)
+NAMER(count_name, count_kind_names)
+
+static const char *cut_name(uint64_t cut)
+{
+	return cut < CUT_OTHER ? stack_cut_key((enum stack_cut)cut) : NULL;
+}
+
+static const char *probe_name(uint64_t kind)
+{
+	return kind < PROBE_KIND_COUNT ? probe_meanings[kind].key : NULL;
+}
 
 /* clang-format off */
-#define FIELD(member) { \
+#define NAMED(member, name_of) { \
 	_Generic(((struct record *)0)->member, \
 		 uint64_t: FIELD_NUMBER, const char *: FIELD_TEXT, struct number_list: FIELD_LIST), \
-	offsetof(struct record, member) }
+	offsetof(struct record, member), #member, name_of }
+#define FIELD(member) NAMED(member, NULL)
 #define CAUSE(owner) FIELD(owner.cause.thread), FIELD(owner.cause.disk), \
-	FIELD(owner.cause.operation), FIELD(owner.cause.flags)
+	NAMED(owner.cause.operation, operation_name), FIELD(owner.cause.flags)
 
 static const struct layout layouts[RECORD_TYPE_LIMIT] = {
-	[RECORD_START] = { CHUNK_DEFINITIONS, {
+	[RECORD_UNKNOWN] = { "unknown", .fields = {
+		FIELD(unknown.is_chunk), FIELD(unknown.number), FIELD(unknown.size_bytes) } },
+	[RECORD_START] = { "start", CHUNK_DEFINITIONS, {
 		FIELD(start.recorder), FIELD(start.node), FIELD(start.target),
 		FIELD(start.unix_time_ns), FIELD(start.rate_hz), FIELD(start.is_traced),
 		FIELD(start.refused) } },
-	[RECORD_PROGRESS] = { CHUNK_EVENTS, {
+	[RECORD_PROGRESS] = { "progress", CHUNK_EVENTS, {
 		FIELD(progress.samples_kept), FIELD(progress.samples_lost),
 		FIELD(progress.mappings_lost), FIELD(progress.threads_lost),
 		FIELD(progress.traces_lost) } },
-	[RECORD_END] = { CHUNK_END, { FIELD(end.reason) } },
-	[RECORD_NOTE] = { CHUNK_DEFINITIONS, { FIELD(note.text) } },
-	[RECORD_MODULE] = { CHUNK_DEFINITIONS, {
-		FIELD(module.id), FIELD(module.kind), FIELD(module.path), FIELD(module.build_id) } },
-	[RECORD_FUNCTION] = { CHUNK_DEFINITIONS, {
+	[RECORD_END] = { "end", CHUNK_END, { FIELD(end.reason) } },
+	[RECORD_NOTE] = { "note", CHUNK_DEFINITIONS, { FIELD(note.text) } },
+	[RECORD_MODULE] = { "module", CHUNK_DEFINITIONS, {
+		FIELD(module.id), NAMED(module.kind, module_name), FIELD(module.path),
+		FIELD(module.build_id) } },
+	[RECORD_FUNCTION] = { "function", CHUNK_DEFINITIONS, {
 		FIELD(function.id), FIELD(function.module), FIELD(function.name),
 		FIELD(function.file), FIELD(function.start), FIELD(function.size_bytes) } },
-	[RECORD_FRAME] = { CHUNK_DEFINITIONS, {
+	[RECORD_FRAME] = { "frame", CHUNK_DEFINITIONS, {
 		FIELD(frame.id), FIELD(frame.function), FIELD(frame.offset) } },
-	[RECORD_STACK] = { CHUNK_DEFINITIONS, {
+	[RECORD_STACK] = { "stack", CHUNK_DEFINITIONS, {
 		FIELD(stack.id), FIELD(stack.parent), FIELD(stack.frames) } },
-	[RECORD_THREAD] = { CHUNK_DEFINITIONS, {
+	[RECORD_THREAD] = { "thread", CHUNK_DEFINITIONS, {
 		FIELD(thread.id), FIELD(thread.tgid), FIELD(thread.tid), FIELD(thread.birth_ns),
 		FIELD(thread.process_name), FIELD(thread.name) } },
-	[RECORD_SAMPLE] = { CHUNK_EVENTS, {
-		FIELD(sample.thread), FIELD(sample.stack), FIELD(sample.cut), FIELD(sample.cpu),
-		FIELD(sample.weight_ns), FIELD(sample.state) } },
-	[RECORD_STATES] = { CHUNK_EVENTS, {
-		FIELD(states.thread), FIELD(states.span_ns), FIELD(states.state_ns) } },
-	[RECORD_WAIT] = { CHUNK_EVENTS, {
-		FIELD(wait.thread), FIELD(wait.stack), FIELD(wait.cut), FIELD(wait.state),
-		FIELD(wait.duration_ns), FIELD(wait.others_ns) } },
-	[RECORD_HOLDER] = { CHUNK_EVENTS, {
+	[RECORD_SAMPLE] = { "sample", CHUNK_EVENTS, {
+		FIELD(sample.thread), FIELD(sample.stack), NAMED(sample.cut, cut_name),
+		FIELD(sample.cpu), FIELD(sample.weight_ns), NAMED(sample.state, state_name) } },
+	[RECORD_STATES] = { "states", CHUNK_EVENTS, {
+		FIELD(states.thread), FIELD(states.span_ns), NAMED(states.state_ns, state_name) } },
+	[RECORD_WAIT] = { "wait", CHUNK_EVENTS, {
+		FIELD(wait.thread), FIELD(wait.stack), NAMED(wait.cut, cut_name),
+		NAMED(wait.state, state_name), FIELD(wait.duration_ns), FIELD(wait.others_ns) } },
+	[RECORD_HOLDER] = { "holder", CHUNK_EVENTS, {
 		FIELD(holder.tgid), FIELD(holder.name), FIELD(holder.is_own),
 		FIELD(holder.held_ns) } },
-	[RECORD_DISK] = { CHUNK_DEFINITIONS, {
+	[RECORD_DISK] = { "disk", CHUNK_DEFINITIONS, {
 		FIELD(disk.id), FIELD(disk.name), FIELD(disk.members) } },
-	[RECORD_DISK_USE] = { CHUNK_EVENTS, {
-		FIELD(disk_use.disk), FIELD(disk_use.requests), FIELD(disk_use.bytes),
-		FIELD(disk_use.errors), FIELD(disk_use.queue_ns), FIELD(disk_use.device_ns),
-		FIELD(disk_use.limited), FIELD(disk_use.limited_ns), FIELD(disk_use.queue_buckets),
+	[RECORD_DISK_USE] = { "disk_use", CHUNK_EVENTS, {
+		FIELD(disk_use.disk), NAMED(disk_use.requests, operation_name),
+		NAMED(disk_use.bytes, operation_name), FIELD(disk_use.errors),
+		FIELD(disk_use.queue_ns), FIELD(disk_use.device_ns), FIELD(disk_use.limited),
+		FIELD(disk_use.limited_ns), FIELD(disk_use.queue_buckets),
 		FIELD(disk_use.device_buckets) } },
-	[RECORD_IO_SUM] = { CHUNK_EVENTS, {
+	[RECORD_IO_SUM] = { "io_sum", CHUNK_EVENTS, {
 		CAUSE(io_sum), FIELD(io_sum.requests), FIELD(io_sum.bytes),
 		FIELD(io_sum.time_ns) } },
-	[RECORD_IO] = { CHUNK_EVENTS, {
-		CAUSE(io), FIELD(io.stack), FIELD(io.cut), FIELD(io.duration_ns),
+	[RECORD_IO] = { "io", CHUNK_EVENTS, {
+		CAUSE(io), FIELD(io.stack), NAMED(io.cut, cut_name), FIELD(io.duration_ns),
 		FIELD(io.others_ns) } },
-	[RECORD_IN_FLIGHT] = { CHUNK_EVENTS, {
-		CAUSE(in_flight), FIELD(in_flight.stage), FIELD(in_flight.count),
+	[RECORD_IN_FLIGHT] = { "in_flight", CHUNK_EVENTS, {
+		CAUSE(in_flight), NAMED(in_flight.stage, stage_name), FIELD(in_flight.count),
 		FIELD(in_flight.bytes), FIELD(in_flight.age_ns) } },
-	[RECORD_GROWTH] = { CHUNK_EVENTS, {
-		FIELD(growth.thread), FIELD(growth.stack), FIELD(growth.cut), FIELD(growth.kind),
-		FIELD(growth.bytes) } },
-	[RECORD_SERIES] = { CHUNK_DEFINITIONS, {
+	[RECORD_GROWTH] = { "growth", CHUNK_EVENTS, {
+		FIELD(growth.thread), FIELD(growth.stack), NAMED(growth.cut, cut_name),
+		NAMED(growth.kind, memory_name), FIELD(growth.bytes) } },
+	[RECORD_SERIES] = { "series", CHUNK_DEFINITIONS, {
 		FIELD(series.id), FIELD(series.name), FIELD(series.unit) } },
-	[RECORD_READINGS] = { CHUNK_EVENTS, {
+	[RECORD_READINGS] = { "readings", CHUNK_EVENTS, {
 		FIELD(readings.span_ns), FIELD(readings.series), FIELD(readings.thousandths) } },
-	[RECORD_PLACE] = { CHUNK_DEFINITIONS, {
+	[RECORD_PLACE] = { "place", CHUNK_DEFINITIONS, {
 		FIELD(place.frame), FIELD(place.depth), FIELD(place.name), FIELD(place.file),
 		FIELD(place.line) } },
-	[RECORD_FACT] = { CHUNK_DEFINITIONS, { FIELD(fact.name), FIELD(fact.value) } },
-	[RECORD_WORK] = { CHUNK_EVENTS, {
+	[RECORD_FACT] = { "fact", CHUNK_DEFINITIONS, { FIELD(fact.name), FIELD(fact.value) } },
+	[RECORD_WORK] = { "work", CHUNK_EVENTS, {
 		FIELD(work.units), FIELD(work.counted_ns), FIELD(work.input_bytes),
 		FIELD(work.replies), FIELD(work.reply_ns), FIELD(work.reply_bytes),
 		FIELD(work.cycles), FIELD(work.instructions) } },
-	[RECORD_PROBE] = { CHUNK_EVENTS, {
-		FIELD(probe.version), FIELD(probe.kind), FIELD(probe.cpu), FIELD(probe.time_ps),
-		FIELD(probe.spread_permille), FIELD(probe.detail) } },
-	[RECORD_COUNTED] = { CHUNK_DEFINITIONS, {
-		FIELD(counted.path), FIELD(counted.symbol), FIELD(counted.kind) } },
-	[RECORD_CALLS] = { CHUNK_EVENTS, {
+	[RECORD_PROBE] = { "probe", CHUNK_EVENTS, {
+		FIELD(probe.version), NAMED(probe.kind, probe_name), FIELD(probe.cpu),
+		FIELD(probe.time_ps), FIELD(probe.spread_permille), FIELD(probe.detail) } },
+	[RECORD_COUNTED] = { "counted", CHUNK_DEFINITIONS, {
+		FIELD(counted.path), FIELD(counted.symbol), NAMED(counted.kind, count_name) } },
+	[RECORD_CALLS] = { "calls", CHUNK_EVENTS, {
 		FIELD(calls.callee), FIELD(calls.caller), FIELD(calls.count) } },
-	[RECORD_STEP] = { CHUNK_DEFINITIONS, {
+	[RECORD_STEP] = { "step", CHUNK_DEFINITIONS, {
 		FIELD(step.name), FIELD(step.parameters), FIELD(step.command), FIELD(step.failure),
 		FIELD(step.unix_time_ns), FIELD(step.elapsed_ns) } },
 };
 /* clang-format on */
 
-enum chunk_type record_chunk_type(enum record_type type)
+const struct layout *record_layout(enum record_type type)
 {
-	return layouts[type].chunk;
+	return &layouts[type];
 }
 
 /* Zigzag coding keeps a small step small in either direction. */
@@ -141,7 +160,7 @@ void record_encode(struct encoder *encoder, const struct record *record)
 {
 	encoder->fields.count = 0;
 	for (const struct field *field = layouts[record->type].fields; field->kind; field++)
-		encode_field(&encoder->fields, field->kind, (const char *)record + field->offset);
+		encode_field(&encoder->fields, field->kind, field_in(record, field));
 
 	buffer_put_varint(&encoder->bytes, record->type);
 	buffer_put_varint(&encoder->bytes, zigzag(record->time_ns - encoder->time_ns));
@@ -165,6 +184,15 @@ static struct number_list decode_list(struct decoder *decoder, struct cursor *in
 	return (struct number_list){ items, count };
 }
 
+static const char *decode_text(struct cursor *in)
+{
+	size_t left = cursor_left(in);
+	const char *text = cursor_text(in);
+
+	in->failed |= left - cursor_left(in) > RECORD_MAX_TEXT_BYTES + 1;
+	return text;
+}
+
 /* Fields that an older writer did not know are absent, and read as 0, "" or an empty list. */
 static void decode_fields(struct decoder *decoder, struct cursor *in, struct record *record)
 {
@@ -177,7 +205,7 @@ static void decode_fields(struct decoder *decoder, struct cursor *in, struct rec
 		if (field->kind == FIELD_NUMBER)
 			*(uint64_t *)member = present ? cursor_varint(in) : 0;
 		else if (field->kind == FIELD_TEXT)
-			*(const char **)member = present ? cursor_text(in) : "";
+			*(const char **)member = present ? decode_text(in) : "";
 		else
 			*(struct number_list *)member =
 				present ? decode_list(decoder, in) : (struct number_list){};
@@ -188,22 +216,25 @@ bool record_decode(struct decoder *decoder, struct record *record)
 {
 	struct cursor *bytes = &decoder->bytes;
 
-	while (cursor_left(bytes)) {
-		uint64_t type = cursor_varint(bytes);
+	if (!cursor_left(bytes))
+		return false;
 
-		decoder->time_ns += unzigzag(cursor_varint(bytes));
+	uint64_t type = cursor_varint(bytes);
 
-		struct cursor fields = cursor_slice(bytes, cursor_varint(bytes));
+	decoder->time_ns += unzigzag(cursor_varint(bytes));
 
-		if (bytes->failed)
-			return false;
-		if (type >= RECORD_TYPE_LIMIT || !layouts[type].chunk)
-			continue;
-		record->type = (enum record_type)type;
-		record->time_ns = decoder->time_ns;
-		decode_fields(decoder, &fields, record);
-		bytes->failed = fields.failed;
-		return !fields.failed;
+	struct cursor fields = cursor_slice(bytes, cursor_varint(bytes));
+
+	if (bytes->failed)
+		return false;
+	record->time_ns = decoder->time_ns;
+	if (type >= RECORD_TYPE_LIMIT || !layouts[type].chunk) {
+		record->type = RECORD_UNKNOWN;
+		record->unknown = (struct record_unknown){ false, type, cursor_left(&fields) };
+		return true;
 	}
-	return false;
+	record->type = (enum record_type)type;
+	decode_fields(decoder, &fields, record);
+	bytes->failed = fields.failed;
+	return !fields.failed;
 }

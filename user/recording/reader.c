@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -11,6 +10,7 @@
 
 /* A file without the magic is still a recording if a chunk begins this early. */
 #define MAGIC_SEARCH_BYTES (1U << 20)
+#define MIN_RECORD_BYTES   3
 
 struct reader {
 	char *path;
@@ -22,14 +22,22 @@ struct reader {
 	uint64_t next_sequence;
 	struct buffer plain;
 	struct decoder decoder;
+	bool has_ended, is_chunk_unknown;
 	struct damage damage;
+	struct limits limits;
 };
 
-static void note_skipped(struct reader *reader, const uint8_t *from, const uint8_t *to)
+static uint64_t chunk_offset(const struct reader *reader)
 {
-	if (!reader->damage.skipped_bytes)
-		reader->damage.first_offset = (uint64_t)(from - reader->mapping);
-	reader->damage.skipped_bytes += (uint64_t)(to - from);
+	return (uint64_t)(reader->chunk_start - reader->mapping);
+}
+
+/* Gives up on the bytes from the chunk's start to where the reader is. */
+static void note_skipped(struct reader *reader, enum flaw_kind kind)
+{
+	damage_add(&reader->damage, (struct flaw){ kind, chunk_offset(reader),
+						   .size_bytes = (uint64_t)(reader->rest.at -
+									    reader->chunk_start) });
 }
 
 static bool read_chunk_here(struct reader *reader)
@@ -41,11 +49,15 @@ static bool read_chunk_here(struct reader *reader)
 	    header->sequence < reader->next_sequence ||
 	    !chunk_read_body(&reader->rest, header, &reader->plain))
 		return false;
-	reader->damage.missing_chunks += header->sequence - reader->next_sequence;
+	if (header->sequence > reader->next_sequence)
+		damage_add(&reader->damage,
+			   (struct flaw){ FLAW_CHUNKS, chunk_offset(reader), 0,
+					  reader->next_sequence,
+					  header->sequence - reader->next_sequence });
 	reader->next_sequence = (uint64_t)header->sequence + 1;
-	if (header->type == CHUNK_END)
-		reader->damage.unfinished = false;
-	if (header->type >= CHUNK_TYPE_LIMIT)
+	reader->has_ended = header->type == CHUNK_END;
+	reader->is_chunk_unknown = header->type >= CHUNK_TYPE_LIMIT;
+	if (reader->is_chunk_unknown)
 		reader->plain.count = 0;
 	reader->decoder.bytes = cursor_over(reader->plain.items, reader->plain.count);
 	reader->decoder.time_ns = 0;
@@ -55,15 +67,16 @@ static bool read_chunk_here(struct reader *reader)
 static bool next_chunk(struct reader *reader)
 {
 	while (cursor_left(&reader->rest)) {
-		bool past_end = !reader->damage.unfinished;
-
 		reader->chunk_start = reader->rest.at;
-		if (!past_end && read_chunk_here(reader))
+		if (!reader->has_ended && read_chunk_here(reader))
 			return true;
-		reader->rest.at = past_end ? reader->rest.end : reader->chunk_start + 1;
+		reader->rest.at = reader->has_ended ? reader->rest.end : reader->chunk_start + 1;
 		chunk_seek(&reader->rest);
-		note_skipped(reader, reader->chunk_start, reader->rest.at);
+		note_skipped(reader, FLAW_BYTES);
 	}
+	if (!reader->has_ended && !reader->damage.unfinished)
+		damage_add(&reader->damage,
+			   (struct flaw){ FLAW_NO_END, .offset = reader->size_bytes });
 	return false;
 }
 
@@ -121,10 +134,7 @@ static bool find_first_header(const struct reader *reader, struct chunk_header *
 	struct cursor head =
 		cursor_over(reader->mapping, MIN(reader->size_bytes, MAGIC_SEARCH_BYTES));
 
-	for (chunk_seek(&head); cursor_left(&head); head.at++, chunk_seek(&head))
-		if (chunk_read_header(&head, header))
-			return true;
-	return false;
+	return chunk_find_header(&head, header);
 }
 
 static int check_format(const struct reader *reader, struct error *err)
@@ -155,17 +165,66 @@ static int check_format(const struct reader *reader, struct error *err)
 	return 0;
 }
 
+/* Counts every header, since a body that turns out to be damaged costs as much to check. */
+static uint64_t claimed_bytes(const struct reader *reader)
+{
+	struct cursor file = cursor_over(reader->mapping, reader->size_bytes);
+	uint64_t sum = 0;
+
+	for (struct chunk_header header; chunk_find_header(&file, &header); file.at++)
+		sum += MIN(MAX(header.plain_bytes, header.stored_bytes), CHUNK_MAX_BYTES);
+	return sum;
+}
+
+/* A file is measured before anything is built from it, so that to refuse it takes no memory. */
+static int check_limits(struct reader *reader, struct error *err)
+{
+	const struct limits *limits = &reader->limits;
+	uint64_t bytes = claimed_bytes(reader), records = 0, stacks = 0;
+
+	if (limits_check(limits, LIMIT_INFLATED_BYTES, bytes, err))
+		return error_result(err);
+	/* Most recordings have too few bytes to pass the other two, and need not be read twice. */
+	if (bytes / MIN_RECORD_BYTES <= limits->most[LIMIT_RECORDS] &&
+	    bytes <= limits->most[LIMIT_STACKS])
+		return 0;
+	reader_rewind(reader);
+	for (struct record record; reader_next_of_any_type(reader, &record);) {
+		records += 1 + (record.type == RECORD_DISK ? record.disk.members.count : 0);
+		stacks += record.type == RECORD_STACK ? record.stack.frames.count : 0;
+		if (limits_check(limits, LIMIT_RECORDS, records, err) ||
+		    limits_check(limits, LIMIT_STACKS, stacks, err))
+			return error_result(err);
+	}
+	return 0;
+}
+
+void reader_rewind(struct reader *reader)
+{
+	struct cursor file = cursor_over(reader->mapping, reader->size_bytes);
+
+	reader->rest = file;
+	reader->next_sequence = 0;
+	reader->decoder.bytes = (struct cursor){};
+	reader->has_ended = reader->is_chunk_unknown = false;
+	reader->damage = (struct damage){};
+	if (begins_with(reader, FILE_MAGIC))
+		reader->rest.at += FILE_MAGIC_BYTES;
+	else if (chunk_read_header(&file, &reader->header))
+		damage_add(&reader->damage, (struct flaw){ .kind = FLAW_NO_MAGIC });
+}
+
 struct reader *reader_open(const char *path, struct error *err)
 {
 	CLEANUP(reader_cleanup) struct reader *reader = alloc_zeroed(1, sizeof(*reader));
 
 	reader->path = alloc_text(path);
-	reader->damage.unfinished = true;
 	if (map_file(reader, err) || check_format(reader, err))
 		return NULL;
-	reader->rest = cursor_over(reader->mapping, reader->size_bytes);
-	if (begins_with(reader, FILE_MAGIC))
-		reader->rest.at += FILE_MAGIC_BYTES;
+	reader->limits = limits_for(reader->path, reader->size_bytes);
+	if (check_limits(reader, err))
+		return NULL;
+	reader_rewind(reader);
 	if (!next_chunk(reader)) {
 		error_set(
 			err, ENODATA,
@@ -176,16 +235,36 @@ struct reader *reader_open(const char *path, struct error *err)
 	return TAKE(reader);
 }
 
-bool reader_next(struct reader *reader, struct record *record)
+bool reader_next_of_any_type(struct reader *reader, struct record *record)
 {
 	while (!record_decode(&reader->decoder, record)) {
 		if (reader->decoder.bytes.failed)
-			note_skipped(reader, reader->chunk_start, reader->rest.at);
+			note_skipped(reader, FLAW_RECORDS);
 		reader->decoder.bytes = (struct cursor){};
+		if (reader->is_chunk_unknown) {
+			reader->is_chunk_unknown = false;
+			*record = (struct record){ RECORD_UNKNOWN,
+						   .unknown = { true, reader->header.type,
+								reader->header.plain_bytes } };
+			return true;
+		}
 		if (!next_chunk(reader))
 			return false;
 	}
 	return true;
+}
+
+bool reader_next(struct reader *reader, struct record *record)
+{
+	while (reader_next_of_any_type(reader, record))
+		if (record->type != RECORD_UNKNOWN)
+			return true;
+	return false;
+}
+
+const struct limits *reader_limits(const struct reader *reader)
+{
+	return &reader->limits;
 }
 
 const struct damage *reader_damage(const struct reader *reader)
@@ -195,24 +274,7 @@ const struct damage *reader_damage(const struct reader *reader)
 
 char *reader_warning(const struct reader *reader)
 {
-	const struct damage *damage = &reader->damage;
-	bool only_tail = damage->first_offset + damage->skipped_bytes == reader->size_bytes;
-
-	if (damage->unfinished && !damage->missing_chunks && (only_tail || !damage->skipped_bytes))
-		return alloc_printf(
-			"%s is incomplete: it is still being written, its recorder was killed, or its end is cut off or damaged; using what is readable",
-			reader->path);
-	if (damage->skipped_bytes)
-		return alloc_printf("%s is damaged: skipped %" PRIu64
-				    " byte%s, the first at offset %" PRIu64
-				    "; using what is readable",
-				    reader->path, damage->skipped_bytes,
-				    plural(damage->skipped_bytes), damage->first_offset);
-	if (damage->missing_chunks)
-		return alloc_printf(
-			"%s is damaged: it lacks %" PRIu64 " chunk%s; using what is readable",
-			reader->path, damage->missing_chunks, plural(damage->missing_chunks));
-	return NULL;
+	return damage_warning(&reader->damage, reader->path, reader->size_bytes);
 }
 
 void reader_free(struct reader *reader)

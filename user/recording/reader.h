@@ -1,28 +1,34 @@
 /* Reads the records of a recording in order, going on past damage. */
 #pragma once
 
-#include "base/error.h"
+#include "recording/damage.h"
+#include "recording/limits.h"
 #include "recording/records.h"
-
-/* What the reader could not use. It is complete once reader_next has returned false. */
-struct damage {
-	uint64_t skipped_bytes; /* bytes that belong to no intact chunk */
-	uint64_t first_offset;  /* of the first of those */
-	uint64_t missing_chunks;
-	bool unfinished; /* there is no end chunk */
-};
 
 struct reader;
 
 /* Whether the path is that of a regular file that begins as a recording does. */
 bool is_recording(const char *path);
 
-/* Fails if the file is no recording, is in a newer format, or has not one intact chunk. */
+/*
+ * Fails if the file is no recording, is in a newer format, has not one intact chunk, or is past the
+ * limits on bytes, records or stacks.
+ */
 struct reader *reader_open(const char *path, struct error *err);
 
 /* The record is valid until the next call. Returns false at the end. */
 bool reader_next(struct reader *reader, struct record *record);
 
+/* The same, but what a later version adds is not skipped: it comes as RECORD_UNKNOWN. */
+bool reader_next_of_any_type(struct reader *reader, struct record *record);
+
+/* Goes back to the first record, and forgets the damage. */
+void reader_rewind(struct reader *reader);
+
+/* For the caller to hold what it builds to. */
+const struct limits *reader_limits(const struct reader *reader);
+
+/* It is complete once reader_next has returned false. */
 const struct damage *reader_damage(const struct reader *reader);
 
 /* Returns a warning about the damage for the caller to free, or NULL if the file is whole. */

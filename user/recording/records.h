@@ -10,6 +10,7 @@
 #define RECORD_MAX_LIST       4096  /* also the greatest depth of a stack */
 
 enum record_type {
+	RECORD_UNKNOWN = 0, /* not stored: stands for what a later version adds */
 	RECORD_START = 1,
 	RECORD_PROGRESS = 2,
 	RECORD_END = 3,
@@ -379,11 +380,18 @@ struct record_step {
 	uint64_t unix_time_ns, elapsed_ns;
 };
 
+struct record_unknown {
+	uint64_t is_chunk; /* not a record, but a whole chunk */
+	uint64_t number;   /* of its type */
+	uint64_t size_bytes;
+};
+
 /* A record borrows its texts and lists. When it is written, a NULL text stands for "". */
 struct record {
 	enum record_type type;
 	uint64_t time_ns; /* since the start of the recording; 0 in definitions */
 	union {
+		struct record_unknown unknown;
 		struct record_start start;
 		struct record_progress progress;
 		struct record_end end;

@@ -126,7 +126,7 @@ static void flush_through(struct writer *writer, enum chunk_type last)
 
 void writer_put(struct writer *writer, const struct record *record)
 {
-	enum chunk_type type = record_chunk_type(record->type);
+	enum chunk_type type = record_layout(record->type)->chunk;
 
 	record_encode(&writer->encoders[type], record);
 	if (writer->encoders[type].bytes.count >= CHUNK_FULL_BYTES)
