@@ -15,6 +15,7 @@ int report_main(int argc, char **argv);
 int timeline_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
 int diagnose_main(int argc, char **argv);
+int dump_main(int argc, char **argv);
 int probe_main(int argc, char **argv);
 int fleet_main(int argc, char **argv);
 int agent_main(int argc, char **argv);

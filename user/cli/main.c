@@ -14,6 +14,7 @@ static const struct command_row {
 	{ "compare", compare_main, "Show what changed between two nodes or two builds" },
 	{ "diagnose", diagnose_main, "Name the slow node among many, and the cause" },
 	{ "fleet", fleet_main, "Record many hosts over ssh, and diagnose them" },
+	{ "dump", dump_main, "Print every record and step of a recording, or verify it" },
 	{ "probe", probe_main, "Measure this machine's CPUs, memory and disk" },
 	{ "doctor", doctor_main, "Check what works on this machine, and how to mend the rest" },
 	{ "agent", agent_main, NULL },

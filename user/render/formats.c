@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "render/analysis.h"
+#include "render/dump.h"
 #include "render/probes.h"
 #include "render/render.h"
 #include "render/timeline.h"
@@ -39,6 +40,12 @@ const struct comparison_format comparison_formats[] = {
 	{ "json", comparison_json, false },
 	{ "svg", comparison_svg, true },
 	{ "html", comparison_html, true },
+	{},
+};
+
+const struct dump_format dump_formats[] = {
+	{ "text", ".txt", dump_text_record, dump_text_step, dump_text_summary },
+	{ "json", ".jsonl", dump_json_record, dump_json_record, dump_json_summary },
 	{},
 };
 
