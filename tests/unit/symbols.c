@@ -127,22 +127,35 @@ Test(symbols, a_perf_map_as_its_writers_write_it)
 	cr_assert_str_eq(perf_map_find(&map, 0x4000), "tabs");
 }
 
+/* One function of 16 bytes at 0x1000, whose frame is 24 bytes after its first four. */
+static const uint32_t go_table[] = {
+	0xfffffff1, 0x08010000, 1, 0, 0,  0,  0x1000, 0, 104, 0, 0, 0,   0,          0, 107,
+	0,          72,         0, 0, 12, 16, 0,      0, 0,   0, 1, 'f', 0x0c300402, 0,
+};
+
+Test(symbols, go_functions_do_not_wrap_around_the_address_space)
+{
+	for (uint64_t below_top = 0; below_top < 32; below_top++) {
+		AUTO_FREE uint64_t *words = alloc_copy(go_table, sizeof(go_table));
+		struct gopclntab table;
+
+		words[3] = UINT64_MAX - below_top;
+		gopclntab_load(&table, words, sizeof(go_table), 0);
+		cr_assert_eq(table.functions.count, 0);
+	}
+}
+
 Test(symbols, a_scrambled_go_table_is_survived)
 {
-	/* One function of 16 bytes at 0x1000, whose frame is 24 bytes after its first four. */
-	static const uint32_t intact[] = {
-		0xfffffff1, 0x08010000, 1, 0, 0,  0,  0x1000, 0, 104, 0, 0, 0,   0,          0, 107,
-		0,          72,         0, 0, 12, 16, 0,      0, 0,   0, 1, 'f', 0x0c300402, 0,
-	};
 	uint64_t seed = 8;
 
 	for (int round = 0; round < 5000; round++) {
-		AUTO_FREE uint8_t *bytes = alloc_copy(intact, sizeof(intact));
+		AUTO_FREE uint8_t *bytes = alloc_copy(go_table, sizeof(go_table));
 		struct gopclntab table;
 
 		if (round)
-			bytes[random_next(&seed) % sizeof(intact)] = (uint8_t)random_next(&seed);
-		gopclntab_load(&table, bytes, sizeof(intact), 0);
+			bytes[random_next(&seed) % sizeof(go_table)] = (uint8_t)random_next(&seed);
+		gopclntab_load(&table, bytes, sizeof(go_table), 0);
 
 		const struct go_function *function = gopclntab_find(&table, 0x1008);
 		int64_t frame_bytes =

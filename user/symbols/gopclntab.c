@@ -43,8 +43,10 @@ void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uin
 
 	for (size_t i = 0; i < FIELDS; i++)
 		field[i] = cursor_fixed(&header, 8);
+	text_start = field[TEXT] ?: text_start;
+	/* Addresses that wrapped around would leave the functions out of order. */
 	if (header.failed || (magic != MAGIC_1_18 && magic != MAGIC_1_20) || word_bytes != 8 ||
-	    !(field[TEXT] || text_start))
+	    !text_start || text_start > UINT64_MAX - UINT32_MAX)
 		return;
 
 	/* Pairs of a start and the place of a description, and then the end of the last. */
@@ -65,9 +67,9 @@ void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uin
 			vec_free(&table->functions);
 			return;
 		}
-		vec_push(&table->functions, { (field[TEXT] ?: text_start) + start, end - start,
-					      name_at(table, field[NAMES] + name),
-					      frame_sizes ? field[STEPS] + frame_sizes : 0 });
+		vec_push(&table->functions,
+			 { text_start + start, end - start, name_at(table, field[NAMES] + name),
+			   frame_sizes ? field[STEPS] + frame_sizes : 0 });
 		start = end;
 	}
 }
