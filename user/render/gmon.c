@@ -24,6 +24,9 @@ enum {
 #define UNIT_BYTES   15
 /* gprof reads a symbol into a buffer of about a thousand. */
 #define MAX_SYMBOL_BYTES 900
+/* A large count is written as many records, so these two bound the size of the file. */
+#define MAX_SAMPLES   (1U << 26)
+#define MAX_ARC_COUNT (UINT64_C(1) << 36)
 
 /* That with most time in its own code, or NULL. */
 static const struct origin *main_program(const struct profile *profile)
@@ -76,9 +79,26 @@ static uint64_t *place_functions(const struct profile *profile)
 	return addresses;
 }
 
+/* A second or a MiB. */
+static uint64_t unit_weight(const struct profile *profile)
+{
+	return views[profile->view].is_bytes ? 1 << 20 : NS_PER_S;
+}
+
+/* What 1 in a bin stands for: a sample, unless there are too many. */
+static uint64_t bin_weight(const struct profile *profile)
+{
+	double least = 0;
+
+	vec_each (function, &profile->functions)
+		least += (double)function->self / MAX_SAMPLES;
+	return least <= (double)profile->sample_weight ? profile->sample_weight
+						       : MAX(unit_weight(profile), (uint64_t)least);
+}
+
 /* A bin holds 16 bits, but records of the same range add up. Empties the counts. */
-static void put_histogram(struct buffer *out, const struct profile *profile, uint64_t low,
-			  uint64_t *counts, size_t bins)
+static void put_histogram(struct buffer *out, const struct profile *profile, uint64_t weight,
+			  uint64_t low, uint64_t *counts, size_t bins)
 {
 	bool is_bytes = views[profile->view].is_bytes;
 	char unit[UNIT_BYTES + 1] = "seconds";
@@ -91,8 +111,7 @@ static void put_histogram(struct buffer *out, const struct profile *profile, uin
 		buffer_put_fixed(out, low, 8);
 		buffer_put_fixed(out, low + bins * BIN_BYTES, 8);
 		buffer_put_fixed(out, bins, 4);
-		buffer_put_fixed(
-			out, whole_units(is_bytes ? 1 << 20 : NS_PER_S, profile->sample_weight), 4);
+		buffer_put_fixed(out, whole_units(unit_weight(profile), weight), 4);
 		buffer_put(out, unit, sizeof(unit));
 		has_more = false;
 		for (size_t i = 0; i < bins; i++) {
@@ -108,17 +127,18 @@ static void put_histograms(struct buffer *out, const struct profile *profile,
 {
 	size_t bins = (profile->functions.count + 1) * MADE_UP_BINS;
 	AUTO_FREE uint64_t *made_up = alloc_zeroed(bins, sizeof(*made_up));
+	uint64_t weight = bin_weight(profile);
 
 	for (size_t i = 0; i < profile->functions.count; i++) {
 		uint64_t self = profile->functions.items[i].self,
-			 count = self ? profile_count(profile, self) : 0;
+			 count = self ? whole_units(self, weight) : 0;
 
 		if (addresses[i] >= MADE_UP_BASE)
 			made_up[i * MADE_UP_BINS] = count;
 		else if (count)
-			put_histogram(out, profile, addresses[i], &count, 1);
+			put_histogram(out, profile, weight, addresses[i], &count, 1);
 	}
-	put_histogram(out, profile, MADE_UP_BASE, made_up, bins);
+	put_histogram(out, profile, weight, MADE_UP_BASE, made_up, bins);
 }
 
 void render_gmon(FILE *out, const struct profile *profile, const struct render_options *options)
@@ -131,7 +151,7 @@ void render_gmon(FILE *out, const struct profile *profile, const struct render_o
 	buffer_put(&bytes, (char[20]){ "gmon\1" }, 20);
 	put_histograms(&bytes, profile, addresses);
 	vec_each (arc, &graph->arcs) {
-		for (uint64_t left = arc_count(graph, profile, arc); left;
+		for (uint64_t left = MIN(arc_count(graph, profile, arc), MAX_ARC_COUNT); left;
 		     left -= MIN(left, UINT32_MAX)) {
 			vec_push(&bytes, TAG_ARC);
 			buffer_put_fixed(&bytes, addresses[arc->caller], 8);
