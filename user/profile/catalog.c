@@ -1,6 +1,9 @@
 #include "profile/catalog.h"
 
 #define MAX_PLACES 32 /* of one frame */
+/* Members are found by a search through the disks. A recorder follows 256 disks at most. */
+#define MAX_DISKS   4096
+#define MAX_MEMBERS 256
 
 struct catalog *catalog_new(void)
 {
@@ -109,10 +112,13 @@ static void add_thread(struct catalog *catalog, const struct record_thread *thre
 
 static void add_disk(struct catalog *catalog, const struct record_disk *record)
 {
+	if (catalog->disks.count > MAX_DISKS)
+		return;
+
 	struct catalog_disk disk = { .name = intern_text(&catalog->texts, record->name) };
 
-	vec_each (member, &record->members)
-		vec_push(&disk.members, *member);
+	for (size_t i = 0; i < MIN(record->members.count, MAX_MEMBERS); i++)
+		vec_push(&disk.members, record->members.items[i]);
 	define(catalog, disks, RECORD_DISK, record->id, disk);
 }
 

@@ -4,6 +4,7 @@
 #include "profile/accounts.h"
 #include "profile/catalog.h"
 #include "profile/summary.h"
+#include "recording/limits.h"
 
 /* The time that one stack spent in one state. For CPU time, as samples have it. */
 struct stack_time {
@@ -22,6 +23,8 @@ struct digest {
 /* What a report calls the catalog's function. */
 const char *digest_name(const struct digest *digest, uint32_t index);
 
-void digest_parts(const struct digest *digest, size_t max_functions);
+/* Fails if the names pass their limit. */
+int digest_parts(const struct digest *digest, size_t max_functions, const struct limits *limits,
+		 struct error *err);
 void digest_waits(const struct digest *digest);
 void digest_accounts(const struct digest *digest, const struct accounts *accounts);

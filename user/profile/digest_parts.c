@@ -86,7 +86,8 @@ static double *function_times(const struct digest *digest)
 	return function_s;
 }
 
-void digest_parts(const struct digest *digest, size_t max_functions)
+int digest_parts(const struct digest *digest, size_t max_functions, const struct limits *limits,
+		 struct error *err)
 {
 	const struct catalog *catalog = digest->catalog;
 	struct summary *summary = digest->summary;
@@ -94,6 +95,7 @@ void digest_parts(const struct digest *digest, size_t max_functions)
 	size_t program = main_program(catalog, function_s);
 	CLEANUP(intern_free) struct intern function_keys = {};
 	CLEANUP(intern_free) struct intern module_keys = {};
+	uint64_t name_bytes = 0;
 
 	for (uint32_t i = 0; i < catalog->functions.count; i++) {
 		const struct catalog_module *module =
@@ -109,8 +111,12 @@ void digest_parts(const struct digest *digest, size_t max_functions)
 		part.cpu_s = function_s[i];
 		add_part(&summary->modules, &module_keys, part);
 		part.name = function_s[i] ? digest_name(digest, i) : NULL;
-		if (part.name)
-			add_part(&summary->functions, &function_keys, part);
+		if (!part.name)
+			continue;
+		add_part(&summary->functions, &function_keys, part);
+		name_bytes += strlen(part.name);
+		if (limits_check(limits, LIMIT_NAME_BYTES, name_bytes, err))
+			return error_result(err);
 	}
 	vec_sort(&summary->modules, by_falling_time);
 	vec_sort(&summary->functions, by_falling_time);
@@ -118,4 +124,5 @@ void digest_parts(const struct digest *digest, size_t max_functions)
 		MIN(summary->functions.count, max_functions);
 	summary->functions.items = alloc_resized(summary->functions.items, summary->functions.count,
 						 sizeof(struct part));
+	return 0;
 }

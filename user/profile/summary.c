@@ -179,8 +179,8 @@ static void add_up(struct reading *reading)
 						 : NAN;
 }
 
-static void read_all(struct reader *reader, struct summary *summary, size_t max_functions,
-		     struct intern *texts)
+static int read_all(struct reader *reader, struct summary *summary, size_t max_functions,
+		    struct intern *texts, struct error *err)
 {
 	CLEANUP(catalog_cleanup) struct catalog *catalog = catalog_new();
 	CLEANUP(builder_release) struct builder builder;
@@ -198,11 +198,14 @@ static void read_all(struct reader *reader, struct summary *summary, size_t max_
 	add_up(&reading);
 	accounts_sort(&builder.profile->accounts);
 	digest_accounts(&reading.digest, &builder.profile->accounts);
-	digest_parts(&reading.digest, max_functions);
+
+	int result = digest_parts(&reading.digest, max_functions, reader_limits(reader), err);
+
 	digest_waits(&reading.digest);
 	vec_free(&reading.digest.stacks);
 	intern_free(&reading.stack_keys);
 	map_free(&reading.gauges);
+	return result;
 }
 
 struct summary *summary_load(const char *path, size_t max_functions, struct intern *texts,
@@ -215,7 +218,8 @@ struct summary *summary_load(const char *path, size_t max_functions, struct inte
 		return NULL;
 	summary->path = intern_printable(texts, path);
 	summary->node = summary->target = intern_text(texts, "");
-	read_all(reader, summary, max_functions, texts);
+	if (read_all(reader, summary, max_functions, texts, err))
+		return NULL;
 	if (!summary->duration_s) {
 		error_set(
 			err, ENODATA,

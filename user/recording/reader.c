@@ -190,7 +190,7 @@ static int check_limits(struct reader *reader, struct error *err)
 		return 0;
 	reader_rewind(reader);
 	for (struct record record; reader_next_of_any_type(reader, &record);) {
-		records += 1 + (record.type == RECORD_DISK ? record.disk.members.count : 0);
+		records++;
 		stacks += record.type == RECORD_STACK ? record.stack.frames.count : 0;
 		if (limits_check(limits, LIMIT_RECORDS, records, err) ||
 		    limits_check(limits, LIMIT_STACKS, stacks, err))
