@@ -6,8 +6,7 @@
 #include "base/random.h"
 #include "recording/codec.h"
 #include "recording/reader.h"
-#include "render/analysis.h"
-#include "render/timeline.h"
+#include "unit/exercise.h"
 #include "unit/forge.h"
 
 SCRATCH_SUITE(damage);
@@ -119,16 +118,13 @@ Test(damage, two_recordings_in_one_file_are_not_mixed)
 	cr_assert_eq(profile->samples_kept, ARRAY_SIZE(stacks) * SAMPLES_EACH);
 }
 
-/* A file of one chunk of each type given, each with the same records. */
 static struct profile *load_chunks(const struct buffer *records, const int *types, uint32_t count,
 				   struct error *err)
 {
-	struct buffer file = {};
+	const char *path = "bytes";
 
-	buffer_put(&file, FILE_MAGIC, FILE_MAGIC_BYTES);
-	for (uint32_t i = 0; i < count; i++)
-		chunk_pack(&file, (enum chunk_type)types[i], i, records);
-	return load_bytes(keep(file.items), file.count, err);
+	forge_chunks(path, records, types, count);
+	return profile_load(&path, 1, &(struct profile_options){}, err);
 }
 
 Test(damage, what_a_later_version_adds_is_skipped)
@@ -163,48 +159,15 @@ Test(damage, what_a_later_version_adds_is_skipped)
 	cr_assert_eq(profile->duration_ns, 2);
 }
 
-static void analyse_every_way(FILE *out, const char *const paths[SIDES])
-{
-	struct error err;
-	CLEANUP(comparison_cleanup)
-	struct comparison *comparison = comparison_new(paths, BASIS_BEST, &err);
-	CLEANUP(diagnosis_cleanup) struct diagnosis *diagnosis = diagnosis_new();
-
-	if (!comparison || comparison_add_stacks(comparison, paths, &err))
-		return;
-	for (const struct comparison_format *format = comparison_formats; format->name; format++)
-		format->render(out, comparison);
-	diagnosis_add(diagnosis, paths[BEFORE]);
-	diagnosis_add(diagnosis, paths[AFTER]);
-	cr_assert_eq(diagnosis_finish(diagnosis, &err), 0);
-	for (const struct diagnosis_format *format = diagnosis_formats; format->name; format++)
-		format->render(out, diagnosis);
-}
-
 static void render_every_way(const char *path)
 {
-	AUTO_FCLOSE FILE *out = fopen("/dev/null", "we");
-	struct error err;
-	CLEANUP(timeline_cleanup) struct timeline *timeline = timeline_load(path, &err);
-
-	for (enum view_id view = VIEW_CPU; views[view].name; view++) {
-		CLEANUP(profile_cleanup)
-		struct profile *profile = profile_load(
-			&path, 1,
-			&(struct profile_options){
-				.view = view, .by_line = view % 2, .keeps_moments = true },
-			&err);
-
-		for (const struct format *format = profile_formats; profile && format->name;
-		     format++)
-			format->render(out, profile,
-				       &(struct render_options){ .timeline = timeline });
-	}
-	for (const struct timeline_format *format = timeline_formats; timeline && format->name;
-	     format++)
-		format->render(out, timeline);
-	analyse_every_way(
-		out, (const char *[]){ fmt("%s/format-1-node.data", getenv("SAMPLES")), path });
+	for (enum view_id view = VIEW_CPU; views[view].name; view++)
+		exercise_report(path, &(struct profile_options){ .view = view,
+								 .by_line = view % 2,
+								 .keeps_moments = true });
+	exercise_timeline(path);
+	exercise_dump(path);
+	exercise_analysis(fmt("%s/format-1-node.data", getenv("SAMPLES")), path);
 }
 
 Test(damage, nonsense_under_a_good_checksum_is_survived)

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "recording/chunk.h"
 
 #define PERIOD_NS (NS_PER_S / FORGED_RATE_HZ)
 
@@ -71,6 +73,19 @@ void forge_end(struct forge *forge)
 	cr_assert_eq(writer_finish(forge->writer, &err), 0);
 	writer_free(forge->writer);
 	intern_free(&forge->names);
+}
+
+size_t forge_chunks(const char *path, const struct buffer *records, const int *types,
+		    uint32_t count)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+	struct buffer file = {};
+
+	buffer_put(&file, FILE_MAGIC, FILE_MAGIC_BYTES);
+	for (uint32_t i = 0; i < count; i++)
+		chunk_pack(&file, (enum chunk_type)types[i], i, records);
+	cr_assert_eq(write_all(fd, keep(file.items), file.count), 0);
+	return file.count;
 }
 
 struct profile *load(const char *path, const struct profile_options *options)

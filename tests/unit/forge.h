@@ -1,6 +1,7 @@
 /* Writes recordings with chosen contents, and renders them in this process. */
 #pragma once
 
+#include "base/buffer.h"
 #include "recording/writer.h"
 #include "render/render.h"
 #include "support/shell.h"
@@ -20,6 +21,10 @@ struct forge forge_begin(const char *path);
 uint64_t forge_stack(struct forge *forge, const char *stack);
 void forge_samples(struct forge *forge, const char *stack, int count);
 void forge_end(struct forge *forge);
+
+/* Writes a file of one chunk of each type given, each with the same records. Returns its size. */
+size_t forge_chunks(const char *path, const struct buffer *records, const int *types,
+		    uint32_t count);
 
 /* NULL options are the defaults. */
 struct profile *load(const char *path, const struct profile_options *options);

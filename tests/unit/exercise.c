@@ -1,0 +1,77 @@
+#include "unit/exercise.h"
+
+#include <assert.h>
+
+#include "render/analysis.h"
+#include "render/dump.h"
+#include "render/render.h"
+#include "render/timeline.h"
+
+static FILE *open_nothing(void)
+{
+	FILE *out = fopen("/dev/null", "we");
+
+	assert(out);
+	return out;
+}
+
+void exercise_report(const char *path, const struct profile_options *options)
+{
+	AUTO_FCLOSE FILE *out = open_nothing();
+	struct error err;
+	CLEANUP(timeline_cleanup) struct timeline *timeline = timeline_load(path, &err);
+	CLEANUP(profile_cleanup) struct profile *profile = profile_load(&path, 1, options, &err);
+
+	for (const struct format *format = profile_formats; profile && format->name; format++) {
+		const struct render_options how = { .timeline = timeline };
+
+		format->render(out, profile, &how);
+		if (format->render_companion)
+			format->render_companion(out, profile, &how);
+	}
+}
+
+void exercise_timeline(const char *path)
+{
+	AUTO_FCLOSE FILE *out = open_nothing();
+	struct error err;
+	CLEANUP(timeline_cleanup) struct timeline *timeline = timeline_load(path, &err);
+
+	for (const struct timeline_format *format = timeline_formats; timeline && format->name;
+	     format++)
+		format->render(out, timeline);
+}
+
+void exercise_dump(const char *path)
+{
+	AUTO_FCLOSE FILE *out = open_nothing();
+	struct error err;
+	CLEANUP(reader_cleanup) struct reader *reader = reader_open(path, &err);
+	struct census census;
+
+	for (const struct dump_format *format = dump_formats; reader && format->name; format++)
+		dump_recording(reader, format, (struct dump_streams){ out, out, out }, &census);
+}
+
+void exercise_analysis(const char *peer, const char *path)
+{
+	AUTO_FCLOSE FILE *out = open_nothing();
+	const char *paths[SIDES] = { peer, path };
+	struct error err;
+	CLEANUP(comparison_cleanup)
+	struct comparison *comparison = comparison_new(paths, BASIS_BEST, &err);
+	CLEANUP(diagnosis_cleanup) struct diagnosis *diagnosis = diagnosis_new();
+
+	if (!comparison || comparison_add_stacks(comparison, paths, &err))
+		return;
+	for (const struct comparison_format *format = comparison_formats; format->name; format++)
+		format->render(out, comparison);
+	diagnosis_add(diagnosis, peer);
+	diagnosis_add(diagnosis, path);
+
+	int result = diagnosis_finish(diagnosis, &err);
+
+	assert(!result);
+	for (const struct diagnosis_format *format = diagnosis_formats; format->name; format++)
+		format->render(out, diagnosis);
+}
