@@ -18,9 +18,10 @@ static void forge_run(void)
 		{ RECORD_STEP, .step = { "attach", "pid 7", "ebprof record -p 7", "",
 					 86401 * NS_PER_S, 2500 * NS_PER_US } },
 		{ RECORD_STEP, .step = { "probe", "", "", NASTY, 86402 * NS_PER_S, NS_PER_S } },
-		{ RECORD_THREAD, .thread = { 2, INT64_MAX, UINT64_MAX, UINT64_C(1) << 63, NASTY } },
-		{ RECORD_WAIT, 1500 * NS_PER_MS, .wait = { 1, 0, CUT_NO_RULE, STATE_LOCK, 9 } },
-		{ RECORD_WAIT, .wait = { 1, 0, 77, 88, 9 } },
+		{ RECORD_THREAD,
+		  .thread = { 2, INT64_MAX, UINT64_MAX, UINT64_C(1) << 63, NASTY, "" } },
+		{ RECORD_WAIT, 1500 * NS_PER_MS, .wait = { 1, 0, CUT_NO_RULE, STATE_LOCK, 9, 0 } },
+		{ RECORD_WAIT, .wait = { 1, 0, 77, 88, 9, 0 } },
 		{ RECORD_STATES, .states = { 1, 7, { (const uint64_t[]){ 3, 4 }, 2 } } },
 	};
 
@@ -89,8 +90,8 @@ Test(dump, every_field_of_every_record_has_its_own_key)
 {
 	struct buffer records = {};
 
-	for (uint8_t type = RECORD_START; type < RECORD_TYPE_LIMIT; type++)
-		buffer_put(&records, (uint8_t[]){ type, 0, 0 }, 3);
+	for (enum record_type type = RECORD_START; type < RECORD_TYPE_LIMIT; type++)
+		buffer_put(&records, (uint8_t[]){ (uint8_t)type, 0, 0 }, 3);
 	forge_chunks("all", &records, (int[]){ CHUNK_END }, 1);
 	vec_free(&records);
 

@@ -37,6 +37,12 @@ static void assert_all_refuse(const char *what)
 		assert_refused(REFUSAL_MIB, commands[i], what);
 }
 
+static void report_in_every_format(int mib, const char *path)
+{
+	for (const struct format *format = profile_formats; format->name; format++)
+		must(bounded(mib, fmt("report %s --format %s -o out", path, format->name)));
+}
+
 /* Writes chunks that are full of one record. */
 static void forge_bomb(struct record record, uint32_t chunks)
 {
@@ -126,7 +132,8 @@ Test(limits, too_many_stacks)
 	assert_all_refuse("stacks");
 }
 
-Test(limits, one_deep_stack_under_many_processes)
+/* The deepest stack, with the most inlined calls in each frame, in each of some processes. */
+static void forge_deep_tree(uint64_t processes)
 {
 	struct forge forge = forge_begin("bomb");
 
@@ -134,14 +141,30 @@ Test(limits, one_deep_stack_under_many_processes)
 	for (uint64_t depth = 0; depth < INLINE_DEPTH; depth++)
 		put(&forge, (struct record){ RECORD_PLACE, .place = { 1, depth, "g", "g.c", 1 } });
 	put(&forge, (struct record){ RECORD_STACK, .stack = { 1, 0, longest_list() } });
-	for (uint64_t id = 1; id <= 1000; id++) {
-		put(&forge, (struct record){ RECORD_THREAD,
-					     .thread = { id, id, id, 0, fmt("%zu", (size_t)id) } });
+	for (uint64_t id = 1; id <= processes; id++) {
+		put(&forge,
+		    (struct record){ RECORD_THREAD,
+				     .thread = { id, id, id, 0, fmt("%zu", (size_t)id), "" } });
 		put(&forge, (struct record){ RECORD_SAMPLE,
 					     .sample = { id, RECORD_MAX_LIST, .weight_ns = 1 } });
 	}
 	put(&forge, (struct record){ RECORD_READINGS, .readings.span_ns = NS_PER_S });
 	forge_end(&forge);
+}
+
+Test(limits, the_deepest_tree_is_drawn_in_every_format)
+{
+	forge_deep_tree(1);
+	report_in_every_format(256, "bomb");
+	must("ebprof compare --format svg bomb bomb -o out");
+	cr_assert_eq(strtol(must("ebprof report --format folded bomb | tr -cd ';' | wc -c").out,
+			    NULL, 10),
+		     2L * RECORD_MAX_LIST);
+}
+
+Test(limits, one_deep_stack_under_many_processes)
+{
+	forge_deep_tree(1000);
 	assert_refused(LATE_REFUSAL_MIB, "report bomb", "paths of calls");
 	assert_refused(LATE_REFUSAL_MIB, "compare --format svg bomb bomb", "paths of calls");
 }
@@ -150,8 +173,8 @@ Test(limits, one_long_name_in_many_functions)
 {
 	struct forge forge = forge_begin("bomb");
 
-	put(&forge,
-	    (struct record){ RECORD_MODULE, .module = { 2, MODULE_LIBRARY, fmt("%16000s", "") } });
+	put(&forge, (struct record){ RECORD_MODULE,
+				     .module = { 2, MODULE_LIBRARY, fmt("%16000s", ""), "" } });
 	for (uint64_t id = 1; id <= 50000; id++) {
 		put(&forge,
 		    (struct record){ RECORD_FUNCTION, .function = { id, 2, "", "", id, 1 } });
@@ -184,18 +207,18 @@ Test(limits, absurd_ids_times_and_counts_cost_nothing)
 	struct forge forge = forge_begin("absurd");
 	uint64_t stack = forge_stack(&forge, "main;work"), most = UINT64_MAX;
 
-	put(&forge, (struct record){ RECORD_THREAD, .thread = { most, most, most, most } });
+	put(&forge, (struct record){ RECORD_THREAD, .thread = { most, most, most, most, "", "" } });
 	put(&forge, (struct record){ RECORD_STACK, .stack = { most, most - 1, { &most, 1 } } });
 	put(&forge, (struct record){ RECORD_SAMPLE, most,
 				     .sample = { most, most, most, most, most / 4, most } });
 	put(&forge,
 	    (struct record){ RECORD_SAMPLE, .sample = { 1, stack, .weight_ns = most / 2 } });
-	put(&forge, (struct record){ RECORD_COUNTED, .counted = { "/opt/demo", "work" } });
+	put(&forge,
+	    (struct record){ RECORD_COUNTED, .counted = { "/opt/demo", "work", COUNT_EXACT } });
 	put(&forge, (struct record){ RECORD_CALLS, .calls = { 2, 1, most } });
 	put(&forge, (struct record){ RECORD_READINGS, most, .readings.span_ns = most });
 	forge_end(&forge);
-	for (const struct format *format = profile_formats; format->name; format++)
-		must(bounded(REFUSAL_MIB, fmt("report absurd --format %s -o out", format->name)));
+	report_in_every_format(REFUSAL_MIB, "absurd");
 	must(bounded(REFUSAL_MIB, "timeline absurd"));
 	must(bounded(REFUSAL_MIB, "compare absurd absurd"));
 	must(bounded(REFUSAL_MIB, "diagnose absurd $SAMPLES/format-1-node.data"));

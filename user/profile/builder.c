@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "profile/translate.h"
 
+/* On one stack. The tree is drawn by recursion, so its depth must be bounded. */
+#define MAX_INLINED_CALLS 4096
+
 /* Puts one recording's stacks into the tree. */
 struct placing {
 	const struct catalog *catalog;
@@ -10,7 +13,8 @@ struct placing {
 	struct placed {
 		uint32_t root, node;
 		uint32_t outer_node; /* that of its last frame's own function, before any inlined */
-	} * stacks;                  /* where each stack was last put, and under which root */
+		uint32_t inlined_calls;
+	} * stacks; /* where each stack was last put, and under which root */
 };
 
 void builder_init(struct builder *builder, const struct profile_options *options)
@@ -111,8 +115,13 @@ static uint32_t place_stack(struct builder *builder, struct placing *placing, ui
 	if (stack->parent &&
 	    catalog_frame_module(placing->catalog, stack->frame)->kind == MODULE_INTERPRETED)
 		node = placing->stacks[stack->parent].outer_node;
-	for (uint32_t level = 0; level < translation_depth(placing->translation, stack->frame);
-	     level++) {
+
+	uint32_t inlined_before = placing->stacks[stack->parent].inlined_calls;
+	uint32_t inlined = MIN(translation_depth(placing->translation, stack->frame) - 1,
+			       MAX_INLINED_CALLS - inlined_before);
+
+	placed->inlined_calls = inlined_before + inlined;
+	for (uint32_t level = 0; level <= inlined; level++) {
 		uint32_t function = translation_function(placing->translation, stack->frame, level);
 		bool is_repeat = continues && !level &&
 				 function == builder->profile->nodes.items[node].function;

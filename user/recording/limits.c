@@ -13,7 +13,7 @@ static const struct {
 } rules[LIMIT_COUNT] = {
 	[LIMIT_INFLATED_BYTES] = { 32000000, 100, "bytes of records" },
 	[LIMIT_RECORDS] = { 500000, 2, "records" },
-	[LIMIT_STACKS] = { 4000000, 32, "stacks" },
+	[LIMIT_STACKS] = { 4000000, 48, "stacks" },
 	[LIMIT_TREE_NODES] = { 4000000, 64, "paths of calls" },
 	[LIMIT_NAME_BYTES] = { 64000000, 200, "bytes of names" },
 	[LIMIT_TIMELINE_VALUES] = { 4000000, 32, "values in its timeline" },
