@@ -8,7 +8,7 @@
 /* libFuzzer calls the first, and the other two where a target has them. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 int LLVMFuzzerInitialize(int *argc, char ***argv);
-size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned seed);
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, unsigned number);
 /* libFuzzer's own mutation. */
 size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t capacity);
 
