@@ -2,6 +2,8 @@
  * Records under good checksums, through every loader and renderer. The input is a byte that chooses
  * the command and its options, and then records.
  */
+#include <jansson.h>
+
 #include "base/clock.h"
 #include "base/random.h"
 #include "fuzz/fuzz.h"
@@ -20,6 +22,14 @@ static struct profile_options options_of(uint8_t choice)
 		.thread = choice & 128 ? "sh" : NULL,
 		.keeps_moments = true,
 	};
+}
+
+/* jansson would pick a random seed, and runs would differ. */
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	(void)argc, (void)argv;
+	json_object_seed(1);
+	return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -18,6 +18,8 @@ FUZZ_SEEDS   := build/fuzz/seeds
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 FUZZ_RUN = PEER=$(FUZZ_SEEDS)/peer $(FIXED_ADDRESSES) build/fuzz/$* \
 	-max_len=16384 -timeout=25 -rss_limit_mb=1536 -artifact_prefix=build/fuzz/$*-
+# Nothing may go by the clock.
+REPEATABLE := -seed=1 -reload=0 -purge_allocator_interval=-1
 
 build/fuzz/%.o: %.c | prerequisites
 	$(call step,CC  ) $(CLANG) $(FUZZ_FLAGS) -MMD -MP -c $< -o $@
@@ -47,7 +49,8 @@ fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 
 $(FUZZ_TARGETS:%=test-fuzz-%): test-fuzz-%: build/fuzz/% $(FUZZ_SEEDS)
 	rm -rf $<.found && mkdir $<.found
-	$(FUZZ_RUN) -seed=1 -runs=$(FUZZ_RUNS) -reload=0 $<.found $(FUZZ_SEEDS)/$* 2>$<.log || { tail -n 60 $<.log; exit 1; }
+	$(FUZZ_RUN) $(REPEATABLE) -runs=$(FUZZ_RUNS) $<.found $(FUZZ_SEEDS)/$* 2>$<.log || \
+		{ tail -n 60 $<.log; exit 1; }
 	echo "  FUZZ  $*: $$(tail -n 1 $<.log)"
 
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: build/fuzz/% $(FUZZ_SEEDS)
