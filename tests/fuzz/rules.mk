@@ -14,9 +14,9 @@ FUZZ_FLAGS   := $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -O0 -gline-t
 FUZZ_SOURCES := tests/fuzz/fuzz.c tests/unit/exercise.c user/fleet/hosts.c \
 	$(filter-out user/capture/% user/cli/% user/fleet/% user/host/%,$(USER_SOURCES))
 FUZZ_SEEDS   := build/fuzz/seeds
-# Addresses steer the fuzzer, so they are kept the same where that is allowed.
+# Addresses steer the fuzzer, so they are fixed where that is allowed. The environment shifts them.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)
-FUZZ_RUN = PEER=$(FUZZ_SEEDS)/peer $(FIXED_ADDRESSES) build/fuzz/$* \
+FUZZ_RUN = env -i PATH=/usr/bin:/bin PEER=$(FUZZ_SEEDS)/peer $(FIXED_ADDRESSES) build/fuzz/$* \
 	-max_len=16384 -timeout=25 -rss_limit_mb=1536 -artifact_prefix=build/fuzz/$*-
 # Nothing may go by the clock.
 REPEATABLE := -seed=1 -reload=0 -purge_allocator_interval=-1
