@@ -76,7 +76,8 @@ Test(fallback, follows_forks_execs_and_names)
 	assert_stacks(folded, ";job", 100, "^family;_start;.*;main;job");
 	assert_stacks(folded, ";leaf(;|$)", 100, FROM_MAIN "(recurse;){500}leaf");
 	assert_stacks(folded, "call_kernel;syscall;", 100, "^stacks;.*_\\[k\\]$");
-	assert_stacks(folded, "", 95, "^(sh|family|stacks);[^[]");
+	assert_stacks(folded, "", 100, "^(sh|family|stacks);");
+	assert_between(weight_matching(folded, "truncated.;(_start|.?ld-linux)"), 0, 2);
 }
 
 Test(fallback, a_stack_beyond_the_copy_is_marked)
