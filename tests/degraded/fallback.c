@@ -23,11 +23,22 @@ Test(fallback, an_ordinary_user_profiles_their_own_command)
 
 	json_t *report = report_json("");
 
-	assert_near(percent_of(report, "parse", "total"), 70, 8);
+	assert_near(amount_of(report, "parse", "total") / amount_of(report, "checksum", "total"),
+		    0.7, 0.08);
 	cr_assert(json_is_null(json_at(report, "time_s.lock")));
 	cr_assert(json_is_null(json_at(report, "recordings.0.work.input_bytes")));
-	assert_fails("ebprof report --view wait", 1, "the machine did not allow it");
+	assert_fails("ebprof report --view wait", 1, "could not be recorded");
 	assert_fails(AS_NOBODY "./ebprof record --calls parse ./shares", 125, "without BPF");
+}
+
+Test(fallback, time_in_the_kernel_is_not_zero)
+{
+	share_at_paranoia_2("shares");
+	must(AS_NOBODY "./ebprof record dd if=/dev/zero of=/dev/null bs=16M count=100");
+	cr_assert_gt(percent_of(report_json(""), "[kernel, not sampled]", "total"), 60);
+	must("chmod 711 shares");
+	assert_has(must(AS_NOBODY "./ebprof record sh -c './shares 0.6; true'").err,
+		   "went unrecorded");
 }
 
 Test(fallback, on_a_kernel_with_no_btf)
@@ -50,7 +61,14 @@ Test(fallback, with_few_descriptors)
 	share_with_nobody("shares");
 	assert_falls_back(fmt("ulimit -n %ld; ebprof", 36 + 4 * sysconf(_SC_NPROCESSORS_CONF)),
 			  "ulimit -n");
-	assert_fails("ulimit -n 16; ebprof record true", 125, "ulimit -n");
+	for (int limit = 8; limit < 48; limit += 3) {
+		const char *said = run(fmt("ulimit -n %d; ebprof record true", limit)).err;
+
+		assert_has(said, "ulimit -n");
+		assert_lacks(said, "/sys");
+		assert_lacks(said, "container");
+	}
+	assert_has(run("ulimit -f 8; ebprof record true").err, "ulimit -f");
 	assert_lacks(must("ulimit -S -n 16; ebprof record true").err, "warning");
 }
 
@@ -89,7 +107,8 @@ Test(fallback, a_stack_beyond_the_copy_is_marked)
 Test(fallback, what_it_misses_is_counted)
 {
 	assert_has(must("ebprof record --backend perf -F 10 family fork 100 0.01").err,
-		   "the samples cover");
+		   "has no stack");
+	assert_between(amount_of(report_json(""), "[not sampled]", "total"), 0.8, 10);
 
 	struct job target = start("family fork 1 1 gate");
 	struct job recorder = start_recorder(fmt("--backend perf -F 999 -p %d", target.pid));

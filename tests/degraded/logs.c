@@ -52,6 +52,16 @@ Test(logs, of_runs_that_fail_before_recording)
 	must("grep -q 'no such' run/logs/run.log.old");
 }
 
+Test(logs, the_command_that_repeats_a_run_does)
+{
+	const char *printed =
+		must("ebprof record --backend perf --log-dir run/logs printf '%s|' 'a\nb' \"it's \\\\ \t\" '$x' ''")
+			.out;
+
+	must("sed -n 's/ *to repeat://p' run/logs/status_debug.log | tail -n 1 >again");
+	cr_assert_str_eq(must("bash again").out, printed);
+}
+
 Test(logs, of_a_run_that_is_killed)
 {
 	struct job target = start("sleep 200");

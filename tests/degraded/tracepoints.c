@@ -38,7 +38,7 @@ static void assert_only_loses(const char *view, const char *key, const char *rea
 		const char *command = fmt("ebprof report --view %s", others[i]);
 
 		if (text_equal(others[i], view))
-			assert_fails(command, 1, "the machine did not allow it");
+			assert_fails(command, 1, "could not be recorded");
 		else
 			assert_has(must(command).out, reason);
 	}

@@ -57,8 +57,9 @@ void rule_inconclusive(struct inquiry *inquiry)
 		      (struct cause){
 			      .summary =
 				      "its work was not counted as its peers' was, so its costs cannot be compared",
-			      .next_step = phrase(inquiry, "record it again with `--work %s`",
-						  inquiry->diagnosis->work),
+			      .next_step =
+				      phrase(inquiry, "record it again with sudo and `--work %s`",
+					     inquiry->diagnosis->work),
 		      });
 	if (metric == METRIC_COUNT)
 		return;

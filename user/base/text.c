@@ -72,14 +72,34 @@ bool text_list_has(const char *list, const char *word)
 	return false;
 }
 
+/* Only this form of quoting can hold a newline and stay on one line. */
+static char *dollar_quoted(const char *word)
+{
+	struct buffer escaped = {};
+
+	for (; *word; word++) {
+		buffer_put(&escaped, "\\", *word == '\'' || *word == '\\');
+		vec_push(&escaped, (uint8_t)*word);
+	}
+	vec_push(&escaped, 0);
+
+	AUTO_FREE char *printable = text_printable((const char *)escaped.items);
+
+	vec_free(&escaped);
+	return alloc_printf("$'%s'", printable);
+}
+
 char *shell_quoted(const char *word)
 {
 	static const char plain[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@";
+	AUTO_FREE char *printable = text_printable(word);
 	struct buffer quoted = {};
 
 	if (*word && !word[strspn(word, plain)])
 		return alloc_text(word);
+	if (!text_equal(word, printable))
+		return dollar_quoted(word);
 	vec_push(&quoted, '\'');
 	for (; *word; word++)
 		buffer_put(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);

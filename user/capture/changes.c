@@ -17,6 +17,8 @@ struct changes {
 	size_t taken;             /* how many of the queue have been handed out */
 	uint64_t collected_ns;    /* every change before this is in the queue */
 	uint64_t lost;
+	pid_t escapee;
+	bool has_told_of_escapee;
 };
 
 struct changes *changes_open(const struct perf_scope *scope, struct error *err)
@@ -99,6 +101,14 @@ static void parse_fork(struct cursor *in, struct change *change)
 	change->type = change->tgid == change->parent_tgid ? CHANGE_THREAD : CHANGE_FORK;
 }
 
+/* Such an exec is reported as an exit, but the process lives on. */
+static void look_for_escapee(struct changes *changes, pid_t tgid)
+{
+	if (changes->events.scope->tids.count && !changes->escapee &&
+	    process_is_private("", tgid) && process_of_thread("", tgid))
+		changes->escapee = tgid;
+}
+
 /* The layouts are in <linux/perf_event.h>. Every report ends with its time. */
 static void parse_report(struct changes *changes, const struct perf_event_header *header)
 {
@@ -118,6 +128,9 @@ static void parse_report(struct changes *changes, const struct perf_event_header
 	case PERF_RECORD_FORK:
 		parse_fork(&in, &change);
 		break;
+	case PERF_RECORD_EXIT:
+		look_for_escapee(changes, (pid_t)cursor_fixed(&in, 4));
+		return;
 	case PERF_RECORD_COMM:
 		change.type = header->misc & PERF_RECORD_MISC_COMM_EXEC ? CHANGE_EXEC : CHANGE_NAME;
 		snprintf(change.name, sizeof(change.name), "%s", cursor_text(&in));
@@ -179,6 +192,14 @@ const struct change *changes_next(struct changes *changes, uint64_t until_ns)
 	    changes->queue.items[changes->taken].time_ns > until_ns)
 		return NULL;
 	return &changes->queue.items[changes->taken++];
+}
+
+pid_t changes_take_escapee(struct changes *changes)
+{
+	pid_t escapee = changes->has_told_of_escapee ? 0 : changes->escapee;
+
+	changes->has_told_of_escapee = changes->escapee;
+	return escapee;
 }
 
 uint64_t changes_lost(const struct changes *changes)

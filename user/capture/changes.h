@@ -37,6 +37,9 @@ void changes_collect(struct changes *changes);
 /* The next change made no later than until_ns, or NULL. It is valid until the next call. */
 const struct change *changes_next(struct changes *changes, uint64_t until_ns);
 
+/* Once only: the first process that the kernel took out of the scope's sight at an exec, or 0. */
+pid_t changes_take_escapee(struct changes *changes);
+
 uint64_t changes_lost(const struct changes *changes);
 
 void changes_free(struct changes *changes);

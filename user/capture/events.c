@@ -8,6 +8,9 @@
 _Static_assert((int)WIRE_MEMORY_KINDS == MEMORY_KIND_COUNT && (int)WIRE_FILE_BACKED == MEMORY_FILE,
 	       "kinds of memory cross unchanged");
 
+/* Less than this is only the time since each thread's last sample. */
+#define MIN_UNSAMPLED_PERIODS 4
+
 struct events {
 	struct events_settings settings;
 	struct scribe scribe;
@@ -95,7 +98,7 @@ static void note_running(struct events *events, pid_t tgid)
 }
 
 static void put_sample(struct events *events, const struct wire_stack_event *event,
-		       struct stack_ref stack)
+		       struct stack_ref stack, uint64_t weight_ns)
 {
 	struct wire_thread thread = event->thread;
 
@@ -107,13 +110,14 @@ static void put_sample(struct events *events, const struct wire_stack_event *eve
 		.stack = stack.id,
 		.cut = stack.cut,
 		.cpu = event->header.cpu,
-		.weight_ns = events->settings.period_ns,
+		.weight_ns = weight_ns,
 		.state = event->detail,
 	};
 
 	scribe_put(&events->scribe, event->header.time_ns,
 		   &(struct record){ RECORD_SAMPLE, .sample = sample });
 	events->counts.samples++;
+	events->counts.cpu_ns += weight_ns;
 	events->counts.cuts[stack.cut]++;
 	note_running(events, (pid_t)event->thread.tgid);
 	if (!(events->settings.traces & TRACE_WAITS))
@@ -138,7 +142,7 @@ static void handle_stack(struct events *events, const struct wire_stack_event *e
 						cursor_over(event + 1, size - sizeof(*event)));
 
 	if (event->header.type == WIRE_SAMPLE)
-		put_sample(events, event, stack);
+		put_sample(events, event, stack, events->settings.period_ns);
 	else if (event->header.type == WIRE_WAIT_STACK)
 		waits_on_stack(events->waits, event, stack);
 	else if (event->header.type == WIRE_IO_STACK)
@@ -198,6 +202,22 @@ void events_handle(struct events *events, const void *event, size_t size)
 	}
 }
 
+void events_put_unsampled(struct events *events, uint64_t cpu_ns, bool sees_kernel, uint64_t now_ns)
+{
+	uint64_t missing_ns = MAX(cpu_ns, events->counts.cpu_ns) - events->counts.cpu_ns;
+	uint32_t tgid = (uint32_t)events->counts.busiest;
+	const struct wire_stack_event event = { .header.time_ns = now_ns,
+						.thread = { tgid, tgid } };
+
+	if (missing_ns < MIN_UNSAMPLED_PERIODS * events->settings.period_ns)
+		return;
+	put_sample(events, &event,
+		   stacks_label(events->stacks, !sees_kernel,
+				sees_kernel ? "[not sampled]" : "[kernel, not sampled]"),
+		   missing_ns);
+	events->counts.unsampled_ns += missing_ns;
+}
+
 void events_put_totals(struct events *events, uint64_t now_ns)
 {
 	events->use.work_rate = work_put(events->settings.work, now_ns);
@@ -224,8 +244,7 @@ void events_catch_up(struct events *events)
 {
 	stacks_catch_up(events->stacks, false);
 	if (events->settings.calls)
-		calls_enforce_budget(events->settings.calls,
-				     events->counts.samples * events->settings.period_ns);
+		calls_enforce_budget(events->settings.calls, events->counts.cpu_ns);
 }
 
 void events_finish(struct events *events)

@@ -10,6 +10,8 @@
 
 struct event_counts {
 	uint64_t samples;
+	uint64_t cpu_ns,
+		unsampled_ns;     /* that they stand for; and the part that has no real stack */
 	uint64_t cuts[CUT_COUNT]; /* samples by why their stacks are truncated */
 	pid_t busiest; /* the process with most of the samples, if one has; otherwise any */
 };
@@ -39,6 +41,13 @@ void events_expect(struct events *events, const struct wire_thread *thread);
 void events_begin(struct events *events, uint64_t start_ns);
 
 void events_handle(struct events *events, const void *event, size_t size);
+
+/*
+ * Given the target's true CPU time so far, writes what the samples lack of it as one more, so that
+ * totals are right. Unless the timers see the kernel, most of that time is the kernel's.
+ */
+void events_put_unsampled(struct events *events, uint64_t cpu_ns, bool sees_kernel,
+			  uint64_t now_ns);
 
 /* Writes the kernel's tables and a point of the timeline. Handle the threads' totals first. */
 void events_put_totals(struct events *events, uint64_t now_ns);

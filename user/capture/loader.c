@@ -52,11 +52,15 @@ static const char *obstacle(int code)
 {
 	if (code == EMFILE)
 		return "BPF needs about 100 open files; raise the limit with 'ulimit -n 1024'";
+	if (code == EFBIG)
+		return "BPF needs a file of 100 KiB in memory; raise the limit with 'ulimit -f unlimited'";
+	if (code == ENOMEM)
+		return "there is not enough memory for BPF's buffers; lower -F, or raise the limit of this cgroup or of 'ulimit -v'";
 	if (!has_capabilities() && geteuid())
 		return "BPF needs root, or CAP_BPF and CAP_PERFMON; run the same command with sudo";
 	if (!has_capabilities())
 		return "this container lacks the capabilities for BPF; give it CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE, or run ebprof on the host";
-	if ((code == EPERM || code == ENOSYS) && rights_are_filtered(""))
+	if ((code == EPERM || code == ENOSYS) && rights_are_filtered())
 		return "a seccomp filter forbids the bpf system call; allow it in the container's profile, or run ebprof on the host";
 	if (text_equal(rights_lockdown("") ?: "", "confidentiality"))
 		return "the kernel is locked down, and lets no BPF program read its memory; boot with lockdown=integrity";
@@ -80,6 +84,24 @@ static int explain_refusal(int code, struct error *err)
 		system.release);
 }
 
+/* The kernel sets aside a hash table's memory whether or not any program fills it. */
+static void shrink_unused_maps(struct ebprof_bpf *bpf, unsigned wanted)
+{
+	const struct {
+		struct bpf_map *map;
+		unsigned users;
+	} maps[] = {
+		{ bpf->maps.calls, FEATURE(CALLS) },        { bpf->maps.requests, FEATURE(WAITS) },
+		{ bpf->maps.holders, FEATURE(WAITS) },      { bpf->maps.in_flight, FEATURE(IO) },
+		{ bpf->maps.disks, FEATURE(IO) },           { bpf->maps.io_sums, FEATURE(IO) },
+		{ bpf->maps.dirtiers, FEATURE(WRITEBACK) },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
+		if (!(wanted & maps[i].users))
+			bpf_map__set_max_entries(maps[i].map, 1);
+}
+
 static void configure(struct ebprof_bpf *bpf, const struct attempt *attempt)
 {
 	const struct target *target = attempt->target;
@@ -101,6 +123,7 @@ static void configure(struct ebprof_bpf *bpf, const struct attempt *attempt)
 	bpf_map__set_max_entries(bpf->maps.ring, (uint32_t)wire.ring_bytes);
 	bpf_map__set_max_entries(bpf->maps.chosen, (uint32_t)MAX(target->tgids.count, 1));
 	bpf_map__set_max_entries(bpf->maps.cpus, (uint32_t)MAX(libbpf_num_possible_cpus(), 1));
+	shrink_unused_maps(bpf, attempt->features);
 	bpf_object__for_each_program (program, bpf->obj) {
 		const char *name = bpf_program__name(program);
 

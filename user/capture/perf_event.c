@@ -38,7 +38,7 @@ static int explain_denial(int code, const char *purpose, const struct perf_scope
 			"cannot %s: kernel.perf_event_paranoid is %" PRId64
 			". Run the same command with sudo, or allow it with 'sudo sysctl kernel.perf_event_paranoid=%d'",
 			purpose, level, needed);
-	if (rights_are_filtered(""))
+	if (rights_are_filtered())
 		return fail(
 			err, code,
 			"cannot %s: a seccomp filter forbids perf_event_open. Give the container CAP_PERFMON ('docker run --cap-add PERFMON'), or run ebprof on the host",
@@ -52,7 +52,7 @@ static int explain_denial(int code, const char *purpose, const struct perf_scope
 int perf_event_explain(int code, const char *purpose, const struct perf_scope *scope,
 		       struct error *err)
 {
-	if (code == EACCES || code == EPERM || (code == ENOSYS && rights_are_filtered("")))
+	if (code == EACCES || code == EPERM || (code == ENOSYS && rights_are_filtered()))
 		return explain_denial(code, purpose, scope, err);
 	if (code == ENOSYS)
 		return fail(
@@ -119,6 +119,8 @@ int perf_events_open(struct perf_events *events, struct error *err)
 	const struct perf_scope *scope = events->scope;
 	struct cpu_list cpus = cpus_that_are("", scope->tids.count ? "present" : "online");
 
+	if (!cpus.count && errno == EMFILE)
+		return perf_event_explain(EMFILE, events->purpose, scope, err);
 	if (!cpus.count)
 		return fail(err, ENOENT,
 			    "cannot list the CPUs. Mount /sys with 'mount -t sysfs sysfs /sys'");

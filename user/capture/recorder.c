@@ -16,6 +16,12 @@
 #include "host/secrets.h"
 
 #define STEP_NS (50 * NS_PER_MS)
+/*
+ * Each waking begins with cold caches, so the steps grow longer once a program has settled. A young
+ * one may exit at any moment, and take with it names that only its memory holds.
+ */
+#define SETTLED_STEP_NS (150 * NS_PER_MS)
+#define YOUTH_NS        (2 * NS_PER_S)
 /* How often totals are read, the timeline gets a point, and the file is flushed. */
 #define TICK_NS (500 * NS_PER_MS)
 /* How many stacks one catch takes at most, and how many catches may be needed to get them all. */
@@ -45,16 +51,20 @@ struct recorder {
 	uint64_t start_ns, end_ns;
 	uint64_t next_tick_ns, next_catch_ns, next_survey_ns;
 	uint64_t random;
-	uint64_t yield_ns;   /* when reading the ring must pause, even if it is not empty */
-	uint64_t handled_ns; /* how far the reading has come */
+	uint64_t youngest_ns; /* when the last program began */
+	uint64_t yield_ns;    /* when reading the ring must pause, even if it is not empty */
+	uint64_t handled_ns;  /* how far the reading has come */
 };
 
 static int on_event(void *context, void *event, size_t size)
 {
 	struct recorder *recorder = context;
+	const struct wire_header *header = event;
 
 	events_handle(recorder->events, event, size);
-	recorder->handled_ns = ((const struct wire_header *)event)->time_ns;
+	recorder->handled_ns = header->time_ns;
+	if (header->type == WIRE_EXEC)
+		recorder->youngest_ns = header->time_ns;
 	return monotonic_ns() < recorder->yield_ns ? 0 : -EAGAIN;
 }
 
@@ -162,13 +172,16 @@ static void begin_survey(struct recorder *recorder)
 		survey_process(recorder->survey, events_counts(recorder->events)->busiest);
 }
 
-static void read_ring(struct recorder *recorder, uint64_t yield_ns)
+/* Returns whether it came to the end. */
+static bool read_ring(struct recorder *recorder, uint64_t yield_ns)
 {
 	uint64_t began_ns = monotonic_ns();
 
 	recorder->yield_ns = yield_ns;
-	if (sources_read(&recorder->sources))
-		recorder->handled_ns = MAX(recorder->handled_ns, began_ns);
+	if (!sources_read(&recorder->sources))
+		return false;
+	recorder->handled_ns = MAX(recorder->handled_ns, began_ns);
+	return true;
 }
 
 /* So that no wait that crosses the start or the end goes without its stack. */
@@ -240,7 +253,7 @@ void recorder_start(struct recorder *recorder)
 	put_news(recorder);
 	writer_flush(recorder->writer);
 	timers_start(recorder->sources.timers);
-	recorder->random = recorder->start_ns = monotonic_ns();
+	recorder->random = recorder->youngest_ns = recorder->start_ns = monotonic_ns();
 	recorder->next_tick_ns = recorder->start_ns + TICK_NS;
 	set_window(recorder, UINT64_MAX);
 	events_begin(recorder->events, recorder->start_ns);
@@ -284,7 +297,10 @@ static void wait_for_work(struct recorder *recorder, int wake_fd, uint64_t until
 		{ target->pidfds.count ? *vec_last(&target->pidfds) : -1, POLLIN, 0 },
 	};
 	uint64_t now_ns = monotonic_ns();
-	struct timespec timeout = { .tv_nsec = (long)(CLAMP(until_ns, now_ns, now_ns + STEP_NS) -
+	bool is_settled = recorder->sources.programs && !recorder->calls &&
+			  now_ns > recorder->youngest_ns + YOUTH_NS;
+	uint64_t step_ns = is_settled ? SETTLED_STEP_NS : STEP_NS;
+	struct timespec timeout = { .tv_nsec = (long)(CLAMP(until_ns, now_ns, now_ns + step_ns) -
 						      now_ns) };
 
 	ppoll(sources, ARRAY_SIZE(sources), &timeout, NULL);
@@ -292,9 +308,14 @@ static void wait_for_work(struct recorder *recorder, int wake_fd, uint64_t until
 
 static void put_totals(struct recorder *recorder, uint64_t now_ns, uint64_t yield_ns)
 {
-	if (recorder->sources.programs)
-		programs_list_totals(recorder->sources.programs);
-	read_ring(recorder, yield_ns);
+	struct sources *sources = &recorder->sources;
+	uint64_t cpu_ns = sources_cpu_ns(sources);
+
+	if (sources->programs)
+		programs_list_totals(sources->programs);
+	if (read_ring(recorder, yield_ns))
+		events_put_unsampled(recorder->events, cpu_ns, timers_see_kernel(sources->timers),
+				     now_ns);
 	events_put_totals(recorder->events, now_ns);
 	put_progress(recorder);
 }
@@ -348,6 +369,17 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 	return writer_check(recorder->writer, &ignored) ? "a write failed" : NULL;
 }
 
+static void note_coverage(struct recorder *recorder)
+{
+	const struct event_counts *counts = events_counts(recorder->events);
+
+	if (counts->unsampled_ns > counts->cpu_ns / 10)
+		note(recorder->writer,
+		     "%.0f%% of the CPU time has no stack, and is shown as not sampled: without BPF the samples miss %sthreads that run for less than a sample's time",
+		     100 * (double)counts->unsampled_ns / (double)counts->cpu_ns,
+		     timers_see_kernel(recorder->sources.timers) ? "" : "time in the kernel, and ");
+}
+
 void recorder_stop(struct recorder *recorder)
 {
 	catch_every_wait(recorder);
@@ -361,7 +393,7 @@ void recorder_stop(struct recorder *recorder)
 	survey_machine(recorder->survey);
 	events_finish(recorder->events);
 	recorder->last = recorder_status(recorder);
-	sources_check_coverage(&recorder->sources, recorder->last.progress.samples_kept);
+	note_coverage(recorder);
 	put_news(recorder);
 	writer_flush(recorder->writer);
 }

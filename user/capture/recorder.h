@@ -42,7 +42,7 @@ void recorder_idle(struct recorder *recorder);
 void recorder_start(struct recorder *recorder);
 
 /*
- * Records for a twentieth of a second at most, or until wake_fd is readable. Returns NULL to be
+ * Records for a fraction of a second, or until wake_fd is readable. Returns NULL to be
  * called again, or why the recording is over: the duration, the target's exit, or a failed write.
  */
 const char *recorder_step(struct recorder *recorder, int wake_fd);

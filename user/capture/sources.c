@@ -2,15 +2,18 @@
 
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <math.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "host/rights.h"
 
 /* The ring holds about a second of typical samples from every CPU. */
 #define TYPICAL_SAMPLE_BYTES 8192
 #define MIN_RING_BYTES       (16U << 20)
 #define MAX_RING_BYTES       (256U << 20)
+
+/* Asking the timers for their totals takes at most one part in this many of the time. */
+#define ASKING_SHARE 100
 
 #define DOCTOR "ebprof doctor"
 
@@ -162,7 +165,7 @@ int sources_open(struct sources *sources, const struct target *target,
 	if (open_backend(sources, target, BACKEND_PERF, steps, err)) {
 		AUTO_FREE char *cause = alloc_text(err->message);
 
-		return order->backend == BACKEND_PERF
+		return order->backend == BACKEND_PERF || text_equal(cause, no_bpf.message)
 			       ? error_result(err)
 			       : fail(err, err->code, "%s. Nor can BPF be used: %s", cause,
 				      no_bpf.message);
@@ -206,11 +209,23 @@ bool sources_read(struct sources *sources)
 	       0;
 }
 
+static void check_escape(struct sources *sources)
+{
+	pid_t tgid = changes_take_escapee(sources->changes);
+
+	if (tgid)
+		add_shortfall(
+			sources,
+			"process %d went unrecorded once it ran a program that is privileged or unreadable; run the same command with sudo",
+			tgid);
+}
+
 void sources_maintain(struct sources *sources)
 {
 	struct error err;
 
 	obey_rate_limit(sources);
+	check_escape(sources);
 	if (!changes_follow_cpus(sources->changes))
 		return;
 	if (timers_reopen(sources->timers, &err))
@@ -225,26 +240,23 @@ void sources_maintain(struct sources *sources)
 void sources_stop(struct sources *sources)
 {
 	timers_stop(sources->timers);
-	/* The ring tells of a loss only once another sample follows it. */
-	if (sources->samples)
-		sources->lost_at_stop = timers_totals(sources->timers).lost;
+	sources->next_asking_ns = 0;
+	check_escape(sources);
 }
 
-void sources_check_coverage(struct sources *sources, uint64_t samples)
+uint64_t sources_cpu_ns(struct sources *sources)
 {
-	if (!sources->sampled.tids.count)
-		return;
+	uint64_t began_ns = monotonic_ns();
 
-	double period_ns = (double)timers_period_ns(sources->timers);
-	double cpu_ns = (double)timers_totals(sources->timers).count;
-	double sampled_ns = (double)(samples + sources_losses(sources).samples_lost) * period_ns;
+	if (!sources->samples || began_ns < sources->next_asking_ns)
+		return 0;
 
-	if (cpu_ns - sampled_ns > MAX(cpu_ns / 10, 3 * sqrt(cpu_ns * period_ns)))
-		add_shortfall(
-			sources,
-			"the samples cover %.0f%% of the target's %.2f s of CPU time: without BPF they miss %sthreads that run for less than a sample's time",
-			100 * sampled_ns / cpu_ns, cpu_ns / NS_PER_S,
-			timers_see_kernel(sources->timers) ? "" : "time in the kernel, and ");
+	struct perf_totals totals = timers_totals(sources->timers);
+	uint64_t lost_ns = totals.lost * timers_period_ns(sources->timers);
+
+	sources->lost = totals.lost;
+	sources->next_asking_ns = began_ns + ASKING_SHARE * (monotonic_ns() - began_ns);
+	return sources->sampled.tids.count ? MAX(totals.count, lost_ns) - lost_ns : 0;
 }
 
 struct record_progress sources_losses(const struct sources *sources)
@@ -254,7 +266,7 @@ struct record_progress sources_losses(const struct sources *sources)
 	if (sources->programs)
 		losses = programs_losses(sources->programs);
 	else
-		losses.samples = MAX(perf_samples_lost(sources->samples), sources->lost_at_stop);
+		losses.samples = MAX(perf_samples_lost(sources->samples), sources->lost);
 	return (struct record_progress){
 		.samples_lost = losses.samples,
 		.mappings_lost = changes_lost(sources->changes),

@@ -37,7 +37,9 @@ struct sources {
 
 	struct ring_buffer *ring;
 	struct perf_scope sampled, watched;
-	uint64_t lost_at_stop;
+	uint64_t lost; /* as the timers last said: their ring tells of a loss only when a sample
+			  follows */
+	uint64_t next_asking_ns;
 };
 
 /* Borrows the target. */
@@ -55,14 +57,17 @@ int sources_fd(const struct sources *sources);
 /* Hands over the events that are waiting. Returns false if it was stopped before the last. */
 bool sources_read(struct sources *sources);
 
-/* Adapts to a change in the CPUs or the limit on the rate, and adds a shortfall if there was one.
+/* Adapts to what has changed, such as the CPUs or the limit on the rate, and adds shortfalls.
  */
 void sources_maintain(struct sources *sources);
 
 void sources_stop(struct sources *sources);
 
-/* Adds a shortfall if that many samples leave out much of the CPU time, and only this can tell. */
-void sources_check_coverage(struct sources *sources, uint64_t samples);
+/*
+ * The target's CPU time so far, less that of lost samples, if the timers follow its threads and so
+ * miss some. Otherwise 0, as it may also be before the stop if there are very many timers to ask.
+ */
+uint64_t sources_cpu_ns(struct sources *sources);
 
 /* All but the samples kept. */
 struct record_progress sources_losses(const struct sources *sources);

@@ -9,6 +9,11 @@
 /* Past this many, the known stacks are forgotten and defined anew, so that memory stays bounded. */
 #define MAX_REMEMBERED_STACKS (3U << 18)
 
+/* A frame, and the stack that ends with it. */
+struct turn {
+	uint32_t frame, stack;
+};
+
 struct stacks {
 	struct writer *writer;
 	struct spaces *spaces;
@@ -21,6 +26,7 @@ struct stacks {
 	bool has_probes;
 	struct map known; /* a stack's ID and one more frame to the ID of the longer stack */
 	uint32_t last_id;
+	VEC(struct turn) path; /* of the last stack, which the next mostly shares */
 	struct call_chain chain;
 	struct python_frame python_frames[WIRE_MAX_PYTHON_FRAMES];
 	uint64_t frame_ids[UNWIND_MAX_FRAMES + WIRE_MAX_PYTHON_FRAMES + WIRE_MAX_KERNEL_FRAMES];
@@ -192,30 +198,40 @@ static size_t name_user(struct stacks *stacks, const struct wire_stack_event *ev
 static uint32_t define(struct stacks *stacks, const uint64_t *frames, size_t count)
 {
 	uint32_t id = 0, longer;
+	size_t depth = 0;
 
 	if (stacks->known.count + count > MAX_REMEMBERED_STACKS)
 		map_free(&stacks->known);
-	for (; count && (longer = map_get(&stacks->known, pair_key(id, (uint32_t)*frames)));
-	     frames++, count--)
-		id = longer;
-	if (count)
+	for (; depth < MIN(count, stacks->path.count) &&
+	       stacks->path.items[depth].frame == frames[depth];
+	     depth++)
+		id = stacks->path.items[depth].stack;
+	stacks->path.count = depth;
+	for (; depth < count &&
+	       (longer = map_get(&stacks->known, pair_key(id, (uint32_t)frames[depth])));
+	     depth++)
+		vec_push(&stacks->path, { (uint32_t)frames[depth], id = longer });
+	if (depth < count)
 		writer_put(stacks->writer,
-			   &(struct record){
-				   RECORD_STACK,
-				   .stack = { stacks->last_id + 1, id, { frames, count } } });
-	for (; count; frames++, count--) {
-		map_set(&stacks->known, pair_key(id, (uint32_t)*frames), ++stacks->last_id);
+			   &(struct record){ RECORD_STACK,
+					     .stack = { stacks->last_id + 1,
+							id,
+							{ frames + depth, count - depth } } });
+	for (; depth < count; depth++) {
+		map_set(&stacks->known, pair_key(id, (uint32_t)frames[depth]), ++stacks->last_id);
 		id = stacks->last_id;
+		vec_push(&stacks->path, { (uint32_t)frames[depth], id });
 	}
 	return id;
 }
 
-/* What counting costs belongs to no function of the target's. */
-static struct stack_ref probe_stack(struct stacks *stacks)
+struct stack_ref stacks_label(struct stacks *stacks, bool is_kernel, const char *name)
 {
-	struct module *module = modules_named(stacks->modules, MODULE_UNKNOWN, "[ebprof]");
-	uint64_t frame = frames_at_offset(
-		stacks->frames, frames_function(stacks->frames, module, "[counting calls]", 0), 0);
+	struct module *module =
+		is_kernel ? modules_named(stacks->modules, MODULE_KERNEL, "[kernel]")
+			  : modules_named(stacks->modules, MODULE_UNKNOWN, "[ebprof]");
+	uint64_t frame = frames_at_offset(stacks->frames,
+					  frames_function(stacks->frames, module, name, 0), 0);
 
 	return (struct stack_ref){ define(stacks, &frame, 1), CUT_NONE };
 }
@@ -264,7 +280,7 @@ struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_e
 		kernel_frames_of(stacks->kernel, kernel, kernel_count,
 				 event->header.type != WIRE_SAMPLE, kernel_ids, &is_in_probe);
 	if (is_in_probe && stacks->has_probes)
-		return probe_stack(stacks);
+		return stacks_label(stacks, false, "[counting calls]");
 	if (wire->flags & STACK_HAS_USER) {
 		cut = unwind_user(stacks, &event->thread, wire, &copy);
 		count = name_user(stacks, event, &cut);
@@ -282,6 +298,7 @@ void stacks_free(struct stacks *stacks)
 	kernel_frames_free(stacks->kernel);
 	frames_free(stacks->frames);
 	modules_free(stacks->modules);
+	vec_free(&stacks->path);
 	map_free(&stacks->known);
 	free(stacks);
 }

@@ -32,6 +32,9 @@ void stacks_preload(struct stacks *stacks, const struct wire_thread *thread);
 struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_event *event,
 				struct cursor payload);
 
+/* A stack of one frame, for time that belongs to no function of the target's. */
+struct stack_ref stacks_label(struct stacks *stacks, bool is_kernel, const char *name);
+
 /* The frame at an address in the thread's process, or 0. */
 uint32_t stacks_frame_at(struct stacks *stacks, const struct wire_thread *thread, uint64_t address);
 

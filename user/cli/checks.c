@@ -146,13 +146,16 @@ void check_rights(struct checkup *checkup)
 
 static void check_counters(struct checkup *checkup)
 {
-	int code = try_event(
-		(struct perf_event_attr){ PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES });
+	struct perf_event_attr cycles = { PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES,
+					  .exclude_kernel = 1 };
+	int code = try_event(cycles);
 	const char *cure =
-		code == EACCES || code == EPERM
-			? "run ebprof with sudo"
-			: "none is needed to profile; a virtual machine has them only if its host passes them on";
+		code == ENOENT
+			? "none is needed to profile; a virtual machine has them only if its host passes them on"
+			: "allow perf events, as the line for perf_event_paranoid says";
 
+	cycles.exclude_kernel = 0;
+	code = code ?: try_event(cycles);
 	add_check(checkup, "hardware counters", "cycles and instructions in diagnose",
 		  code ? cure : NULL, "%s",
 		  !code            ? "cycles are counted"

@@ -68,5 +68,7 @@ int output_close(FILE *out, const char *path, struct error *err);
 int signals_take(sigset_t *original_mask, struct error *err);
 /* There are a few descriptors for each CPU, process or host. */
 void allow_more_files(void);
+/* Large blocks go back to the kernel as they are freed. */
+void return_freed_memory(void);
 /* Whom the files that we make are for: under sudo, not root. */
 struct file_owner invoking_user(void);

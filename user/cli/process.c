@@ -1,10 +1,13 @@
 /* Setting up this process for a long run. */
 #include <errno.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include "base/text.h"
 #include "cli/cli.h"
+
+#define LARGE_BLOCK_BYTES (512 << 10)
 
 /* Signals are blocked, not handled or ignored, so that a command inherits what the caller had. */
 int signals_take(sigset_t *original_mask, struct error *err)
@@ -45,4 +48,10 @@ struct file_owner invoking_user(void)
 								? (gid_t)gid
 								: (gid_t)-1 };
 	return (struct file_owner){ geteuid(), getegid() };
+}
+
+/* Left alone, the C library raises this threshold to the largest block freed, and then hoards. */
+void return_freed_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
 }

@@ -12,6 +12,7 @@
 #include "capture/command.h"
 #include "cli/cli.h"
 #include "cli/run_log.h"
+#include "host/rights.h"
 #include "render/remarks.h"
 
 #define PROGRESS_NS   (250 * NS_PER_MS)
@@ -98,6 +99,9 @@ static int set_up(struct run *run, struct error *err)
 	     command_prepare(&run->command, args->command, args->user, &run->original_mask, err)))
 		return error_result(err);
 	allow_more_files();
+	return_freed_memory();
+	if (!rights_has_spare_files())
+		return perf_event_explain(EMFILE, "begin", NULL, err);
 	process_mount_own_proc();
 	return find_target(run, err);
 }

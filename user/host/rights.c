@@ -1,26 +1,23 @@
 #include "host/rights.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
 
 #define SPARE_FILES 16
 
-static uint64_t own_status(const char *root, const char *key)
-{
-	AUTO_FREE char *status = file_text("%s/proc/self/status", root);
-	const char *line = status ? strstr(status, key) : NULL;
-
-	return line ? strtoull(line + strlen(key), NULL, 16) : 0;
-}
-
 bool rights_has_capability(const char *root, unsigned capability)
 {
 	AUTO_FREE char *users = file_text("%s/proc/self/uid_map", root);
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
 
+	syscall(SYS_capget, &header, sets);
 	return (!users || strstr(users, " 4294967295")) &&
-	       own_status(root, "\nCapEff:") >> capability & 1;
+	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
 }
 
 bool rights_paranoia(const char *root, int64_t *level)
@@ -37,9 +34,9 @@ uint32_t rights_max_rate_hz(const char *root)
 		       : UINT32_MAX;
 }
 
-bool rights_are_filtered(const char *root)
+bool rights_are_filtered(void)
 {
-	return own_status(root, "\nSeccomp:");
+	return prctl(PR_GET_SECCOMP) > 0;
 }
 
 const char *rights_lockdown(const char *root)

@@ -15,7 +15,7 @@ bool rights_paranoia(const char *root, int64_t *level);
 uint32_t rights_max_rate_hz(const char *root);
 
 /* Whether seccomp filters its system calls, as in most containers. */
-bool rights_are_filtered(const char *root);
+bool rights_are_filtered(void);
 
 /* "none", "integrity" or "confidentiality"; NULL if the kernel does not say. */
 const char *rights_lockdown(const char *root);

@@ -8,7 +8,7 @@
 #include "profile/weights.h"
 #include "recording/reader.h"
 
-#define MAX_NOTES  1000
+#define MAX_NOTES 1000
 
 /* What one recording says of itself. */
 struct overview {
@@ -77,7 +77,7 @@ static int check_view(const struct view *view, const struct overview *overview, 
 	if (view->trace & overview->refused)
 		return fail(
 			err, ENODATA,
-			"%s has no %s view, because the machine did not allow it to be recorded. 'ebprof report' gives the reason and the cure",
+			"%s has no %s view: that could not be recorded. 'ebprof report' gives the reason and the cure",
 			overview->source.path, view->name);
 	if (view->trace & ~overview->traces)
 		return fail(
