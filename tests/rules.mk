@@ -75,7 +75,11 @@ test-guests: test-programs
 	kernels=$$(scripts/kernels) && echo "$$kernels" | xargs -P "$$(nproc)" -I KERNEL sh -c \
 		'said=$$(scripts/test-guest KERNEL "$$0"); status=$$?; echo "$$said"; exit $$status' '$(ONLY)'
 
-bench: build/ebprof $(PROGRAMS)
+build/tests/bench/replay: build/tests/bench/replay.o $(PPROF_CODE).o \
+		$(patsubst %.c,build/%.o,$(filter-out user/cli/%,$(USER_SOURCES)))
+	$(call step,LINK) $(CC) $^ $(LIBS) -o $@
+
+bench: build/ebprof build/tests/bench/replay $(PROGRAMS)
 	scripts/bench $(PARTS)
 
 C_FILES := $(wildcard bpf/* vmlinux/* user/*/*.[ch] tests/*/*.[ch] tests/programs/sources/*.c)

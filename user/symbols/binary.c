@@ -114,6 +114,21 @@ static bool load_debug_file(struct binary *binary, int own_fd, const struct debu
 	return is_complete;
 }
 
+/* libelf keeps every section that it has read, so these go through a handle that is then closed. */
+static bool load_own_symbols(struct binary *binary, int fd, const GElf_Ehdr *header)
+{
+	Elf *brief = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+	Elf *elf = brief ?: binary->elf;
+
+	if (header->e_machine == EM_X86_64)
+		plt_load(&binary->symtab, elf);
+
+	bool is_complete = elf_symbols_add(&binary->symtab, elf);
+
+	elf_end(brief);
+	return is_complete;
+}
+
 static void load_mini_debug_info(struct binary *binary)
 {
 	size_t size;
@@ -139,10 +154,7 @@ static int load(struct binary *binary, int fd, const struct debug_search *search
 	binary->python = python_build_of(binary->elf);
 	load_go(binary);
 	load_call_frames(binary);
-	if (header.e_machine == EM_X86_64)
-		plt_load(&binary->symtab, binary->elf);
-
-	bool is_complete = elf_symbols_add(&binary->symtab, binary->elf);
+	bool is_complete = load_own_symbols(binary, fd, &header);
 
 	if (search)
 		is_complete |= load_debug_file(binary, fd, search);
