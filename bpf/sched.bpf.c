@@ -8,31 +8,12 @@
 #include "bpf/limits.bpf.h"
 #include "bpf/resident.bpf.h"
 #include "bpf/stack.bpf.h"
+#include "bpf/states.bpf.h"
 
 #define THREAD_STACK_STEP 64
 #define MAX_READ_TRIES    4
 
 struct wire_catch catch_order = {};
-
-static __always_inline void add_time(__u64 *state_ns, __u64 state, __u64 time_ns)
-{
-	barrier_var(state); /* or the compiler drops the check that the verifier needs */
-	if (state < WIRE_STATES)
-		state_ns[state] += time_ns;
-}
-
-static __always_inline enum wire_state running_state(const struct thread *thread)
-{
-	return thread->is_reclaiming ? WIRE_MEMORY : WIRE_CPU;
-}
-
-/* Brackets a change, so that an iterator on another CPU can tell that it read half of one. */
-static __always_inline void toggle_version(struct thread *thread)
-{
-	barrier();
-	thread->version++;
-	barrier();
-}
 
 static __always_inline void measure_wait(struct wire_wait *wait, const struct thread *thread,
 					 struct task_struct *task, __u64 now_ns)
@@ -246,6 +227,8 @@ int BPF_PROG(on_switch, bool is_preempted, struct task_struct *prev, struct task
 		return 0;
 	}
 	sample_wait(ctx, leaving, prev, now_ns);
+	if (leaving->stack_episode != leaving->episode)
+		ask_for_catch();
 	if (leaving->state == WIRE_DISK && !leaving->woken_ns)
 		begin_disk_wait(leaving, prev);
 	return 0;
@@ -281,69 +264,6 @@ int BPF_PROG(on_rename, struct task_struct *task)
 	if (thread)
 		send_totals(thread, task, ON_RENAME);
 	return 0;
-}
-
-SEC("tp_btf/contention_begin")
-int BPF_PROG(on_lock_begin, void *lock, unsigned int flags)
-{
-	struct thread *thread =
-		flags & LCB_F_SPIN ? NULL : target_thread(bpf_get_current_task_btf());
-
-	if (thread)
-		thread->kernel_lock = (__u64)lock;
-	return 0;
-}
-
-SEC("tp_btf/contention_end")
-int BPF_PROG(on_lock_end, void *lock)
-{
-	struct thread *thread = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), NULL, 0);
-
-	if (thread && thread->kernel_lock == (__u64)lock)
-		thread->kernel_lock = 0;
-	return 0;
-}
-
-/* Reclaim is a stall even while it runs on the CPU. */
-static __always_inline int set_reclaiming(bool is_reclaiming)
-{
-	struct thread *thread = bpf_task_storage_get(&threads, bpf_get_current_task_btf(), NULL, 0);
-	__u64 now_ns = bpf_ktime_get_ns();
-
-	if (!thread)
-		return 0;
-	toggle_version(thread);
-	if (thread->in_scope)
-		add_time(thread->state_ns, running_state(thread),
-			 recorded_ns(thread->since_ns, now_ns));
-	thread->since_ns = now_ns;
-	thread->is_reclaiming = is_reclaiming;
-	toggle_version(thread);
-	return 0;
-}
-
-SEC("tp_btf/mm_vmscan_direct_reclaim_begin")
-int on_reclaim_begin(void *ctx)
-{
-	return set_reclaiming(true);
-}
-
-SEC("tp_btf/mm_vmscan_direct_reclaim_end")
-int on_reclaim_end(void *ctx)
-{
-	return set_reclaiming(false);
-}
-
-SEC("tp_btf/mm_vmscan_memcg_reclaim_begin")
-int on_limit_begin(void *ctx)
-{
-	return set_reclaiming(true);
-}
-
-SEC("tp_btf/mm_vmscan_memcg_reclaim_end")
-int on_limit_end(void *ctx)
-{
-	return set_reclaiming(false);
 }
 
 /* A thread that has not been switched since it came into the recording is as it looks now. */
@@ -386,6 +306,26 @@ static long ignore_mapping(struct task_struct *task, struct vm_area_struct *vma,
 	return 0;
 }
 
+/* Returns whether it took the stack. */
+static __always_inline bool catch_wait(void *ctx, struct thread *thread, struct task_struct *task,
+				       struct stack_order order)
+{
+	if (thread->since_ns + catch_order.min_age_ns > order.now_ns)
+		return false;
+	/* The copy would wait for the process's memory lock, which a stuck thread may hold. */
+	if (bpf_find_vma(task, 0, ignore_mapping, NULL, 0) == -EBUSY)
+		return false;
+	if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= settings.ring_bytes / 2) {
+		catch_order.room = 0;
+		return false;
+	}
+	if (!send_stack(ctx, task, thread, SLEEPING_STACK, order))
+		return false;
+	note_stack(thread, order.number);
+	catch_order.room--;
+	return true;
+}
+
 SEC("iter.s/task")
 int catch_waits(struct bpf_iter__task *ctx)
 {
@@ -401,17 +341,7 @@ int catch_waits(struct bpf_iter__task *ctx)
 	bool has_stack = thread->stack_episode == order.number &&
 			 (thread->stack_has_runtime || !runtime_of(thread));
 
-	if (thread->phase != PHASE_OFF_CPU || has_stack ||
-	    thread->since_ns + catch_order.min_age_ns > order.now_ns)
-		return 0;
-	/* The copy would wait for the process's memory lock, which a stuck thread may hold. */
-	if (bpf_find_vma(task, 0, ignore_mapping, NULL, 0) == -EBUSY)
-		return 0;
-	if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) >= settings.ring_bytes / 2) {
-		catch_order.room = 0;
-	} else if (send_stack(ctx, task, thread, SLEEPING_STACK, order)) {
-		note_stack(thread, order.number);
-		catch_order.room--;
-	}
+	if (thread->phase == PHASE_OFF_CPU && !has_stack && !catch_wait(ctx, thread, task, order))
+		ask_for_catch();
 	return 0;
 }

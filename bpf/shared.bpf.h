@@ -88,6 +88,8 @@ extern __u64 own_namespace;
 extern __u32 own_level;
 /* A probe that is set for a process does not reach its children, and goes with its first thread. */
 extern bool has_left_probes;
+/* Some thread may be waiting with no stack taken. The recorder clears it as it looks for those. */
+extern bool needs_catch;
 
 static __always_inline bool is_recording(__u64 now_ns)
 {
@@ -105,6 +107,13 @@ static __always_inline __u64 recorded_ns(__u64 from_ns, __u64 to_ns)
 static __always_inline void count_loss(__u64 *counter)
 {
 	__sync_fetch_and_add(counter, 1);
+}
+
+/* Read first, so that CPUs do not fight over it. */
+static __always_inline void ask_for_catch(void)
+{
+	if (!needs_catch)
+		needs_catch = true;
 }
 
 /* The member's width differs between kernels. */
@@ -170,6 +179,7 @@ static __always_inline void set_scope(struct thread *thread, bool in_scope)
 	thread->entered_ns = thread->entered_ns ?: thread->since_ns;
 	thread->phase = in_scope ? PHASE_UNKNOWN : PHASE_ABSENT;
 	thread->in_scope = in_scope;
+	ask_for_catch();
 }
 
 /* Walks the task's list of cgroups, since a v1 hierarchy need not have a controller to index by. */

@@ -9,6 +9,7 @@ struct wire_window window = { ~0ULL, ~0ULL };
 __u64 own_namespace = 0;
 __u32 own_level = 0;
 bool has_left_probes = false;
+bool needs_catch = false;
 
 static __u64 last_serial;
 

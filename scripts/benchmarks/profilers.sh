@@ -86,10 +86,11 @@ cpu_ns() {
 
 # The profiler's resident memory, with its rings and BPF objects counted once and in full: kernels
 # differ in how much of a ring is resident. Before Linux 6.4 a BPF ring's memlock leaves out its pages.
+# A mapping that grows while it is being listed is listed again and again.
 memory_kib() {
 	cat "/proc/$profiler"/{smaps,fdinfo/*} 2>/dev/null | awk '
-		/^[0-9a-f]+-/ { is_perf = /perf_event/; is_bpf = /bpf-map/ }
-		$1 == (is_perf ? "Size:" : "Rss:") && !is_bpf { kib += $2 }
+		/^[0-9a-f]+-/ { is_perf = /perf_event/; is_bpf = /bpf-map/; start = substr($1, 1, index($1, "-")) }
+		$1 == (is_perf ? "Size:" : "Rss:") && !is_bpf && !seen[start]++ { kib += $2 }
 		$1 == "pos:" { bytes = is_ring = 0 }
 		$1 == "map_type:" { is_ring = $2 == 27 }
 		($1 == "memlock:" || $1 == "max_entries:" && is_ring) && $2 > bytes { bytes = $2 }

@@ -38,16 +38,16 @@ bench_memory() {
 	target peak ebprof most 0.25 'perf dwarf'
 }
 
-# The first half second, in which binaries are read, is left out.
+# The first seconds, in which binaries are read and most frames are new, are left out.
 steady_turn() {
 	local own_ns target_ns
 
 	hold_workload python3 100
 	attach "$target"
 	release
-	sleep 0.5
+	sleep 3
 	own_ns=$(cpu_ns "$profiler") target_ns=$(cpu_ns "$target")
-	sleep 1
+	sleep 3
 	note cpu "($(cpu_ns "$profiler") - $own_ns) / 1000 / (($(cpu_ns "$target") - $target_ns) / 1e9 * $RATE_HZ)"
 	detach
 }

@@ -48,8 +48,11 @@ replay_turn() {
 	local steady_us
 
 	hold_workload "$variant" 20
+	touch said
+	replay "$target" 3 >figures 2>said &
+	await $! said grep -q capturing said
 	release
-	replay "$target" 3 >figures
+	wait $!
 	steady_us=$(cut -d' ' -f3 figures)
 	note first "$(cut -d' ' -f2 figures)"
 	note steady "$steady_us"

@@ -1,8 +1,10 @@
 /*
  * replay PID SECONDS: keeps the events of a default recording in memory, then has the recorder
  * handle them at full speed. Prints the samples, and the microseconds of CPU time that each took in
- * the first half, where binaries are read, and in the second. The process must outlive this one.
+ * the first half, where binaries are read, and in the second. A Python process must outlive this
+ * one.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -12,8 +14,9 @@
 #include "capture/kernel_symbols.h"
 #include "capture/sources.h"
 
-#define RATE_HZ 4999
-#define POLL_MS 20
+#define RATE_HZ    4999
+#define POLL_MS    20
+#define MIN_EVENTS 1000
 
 struct kept {
 	void *event;
@@ -41,6 +44,7 @@ static void capture(struct sources *sources, struct events *events, uint64_t dur
 	events_begin(events, start_ns);
 	programs_set_window(sources->programs, (struct wire_window){ start_ns, UINT64_MAX });
 	timers_start(sources->timers);
+	fputs("capturing\n", stderr);
 	while (monotonic_ns() < start_ns + duration_ns) {
 		poll(&(struct pollfd){ sources_fd(sources), POLLIN, 0 }, 1, POLL_MS);
 		sources_read(sources);
@@ -90,8 +94,11 @@ static int replay(pid_t pid, uint64_t duration_ns, struct error *err)
 	struct events *events = events_new(writer, sources.changes, settings);
 	int result = sources_enrol(&sources, expect, events, err);
 
-	if (!result) {
+	if (!result)
 		capture(&sources, events, duration_ns);
+	if (!result && kept.count < MIN_EVENTS)
+		result = fail(err, ENODATA, "the process hardly ran");
+	if (!result) {
 
 		double first_us = replay_us(events, 0, kept.count / 2);
 		double second_us = replay_us(events, kept.count / 2, kept.count);

@@ -84,9 +84,19 @@ void programs_list_totals(struct programs *programs)
 
 bool programs_catch_waits(struct programs *programs, struct wire_catch order)
 {
-	programs->bpf->bss->catch_order = order;
+	typeof(*programs->bpf->bss) *data = programs->bpf->bss;
+
+	data->needs_catch = false;
+	data->catch_order = order;
 	run_iterator(programs->bpf->links.catch_waits);
-	return programs->bpf->bss->catch_order.room > 0;
+	if (data->catch_order.room <= 0)
+		data->needs_catch = true;
+	return data->catch_order.room > 0;
+}
+
+bool programs_need_catch(const struct programs *programs)
+{
+	return programs->bpf->bss->needs_catch;
 }
 
 struct wire_work programs_work(struct programs *programs)

@@ -27,6 +27,8 @@ void programs_list_totals(struct programs *programs);
 
 /* Has the stacks of waiting threads sent. Returns false if it ran out of room before the last. */
 bool programs_catch_waits(struct programs *programs, struct wire_catch order);
+/* False if every wait in progress is known to have its stack. */
+bool programs_need_catch(const struct programs *programs);
 
 /* The totals of work up to now. */
 struct wire_work programs_work(struct programs *programs);

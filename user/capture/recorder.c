@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "base/version.h"
+
+#include "capture/journal.h"
 #include "capture/kernel_symbols.h"
-#include "capture/notes.h"
+
 #include "capture/survey.h"
 
 #include "capture/waits.h"
@@ -22,11 +22,13 @@
  */
 #define SETTLED_STEP_NS (150 * NS_PER_MS)
 #define YOUTH_NS        (2 * NS_PER_S)
-/* How often totals are read, the timeline gets a point, and the file is flushed. */
-#define TICK_NS (500 * NS_PER_MS)
+/* How often totals are read and the timeline gets a point. */
+#define TICK_NS         (500 * NS_PER_MS)
+#define TICKS_PER_FLUSH 2
 /* How many stacks one catch takes at most, and how many catches may be needed to get them all. */
-#define CATCH_ROOM  1000
-#define MAX_CATCHES 100
+#define CATCH_ROOM         1000
+#define MAX_CATCHES        100
+#define MAX_SPARED_CATCHES 16
 /* An event may be this much older than one that reached the ring before it. */
 #define DISORDER_NS (250 * NS_PER_MS)
 
@@ -37,8 +39,7 @@
 struct recorder {
 	struct target *target;
 	struct recorder_options options;
-	struct steps *steps;
-	size_t steps_put, shortfalls_put;
+	struct journal journal;
 	struct sources sources;
 	struct kernel_symbols kernel_symbols;
 	struct symtab own_code;
@@ -50,7 +51,7 @@ struct recorder {
 	struct recorder_status last; /* once the kernel's side has gone */
 	uint64_t start_ns, end_ns;
 	uint64_t next_tick_ns, next_catch_ns, next_survey_ns;
-	uint64_t random;
+	uint64_t ticks, catches_spared, random;
 	uint64_t youngest_ns; /* when the last program began */
 	uint64_t yield_ns;    /* when reading the ring must pause, even if it is not empty */
 	uint64_t handled_ns;  /* how far the reading has come */
@@ -96,7 +97,8 @@ struct recorder *recorder_open(struct target *target, const struct recorder_opti
 		.context = recorder,
 	};
 
-	*recorder = (struct recorder){ target, *options, .steps = steps };
+	*recorder = (struct recorder){ target, *options,
+				       .journal = { steps, .sources = &recorder->sources } };
 	kernel_symbols_request(&recorder->kernel_symbols);
 	if (sources_open(&recorder->sources, target, &order, steps, err))
 		return NULL;
@@ -113,46 +115,9 @@ static bool traces_waits(const struct recorder *recorder)
 	return recorder->sources.traces & TRACE_WAITS;
 }
 
-/* The steps that have ended, and the shortfalls that have come up, since the last call. */
-static void put_news(struct recorder *recorder)
-{
-	for (; recorder->steps_put < recorder->steps->list.count; recorder->steps_put++) {
-		const struct step *step = &recorder->steps->list.items[recorder->steps_put];
-
-		if (!step->has_ended)
-			break;
-		writer_put(recorder->writer,
-			   &(struct record){ RECORD_STEP,
-					     .step = { step->name, step->parameters, step->command,
-						       step->failure, step->unix_time_ns,
-						       step->elapsed_ns } });
-	}
-	while (recorder->shortfalls_put < recorder->sources.shortfalls.count)
-		note(recorder->writer, "%s",
-		     recorder->sources.shortfalls.items[recorder->shortfalls_put++]);
-}
-
 static void on_enrolled(void *events, const struct wire_thread *thread)
 {
 	events_expect(events, thread);
-}
-
-static void put_start(struct recorder *recorder)
-{
-	struct record record = { .type = RECORD_START };
-	struct utsname system = {};
-
-	uname(&system);
-	record.start = (struct record_start){
-		.recorder = "ebprof " EBPROF_VERSION,
-		.node = recorder->options.node ?: system.nodename,
-		.target = recorder->target->description,
-		.unix_time_ns = clock_ns(CLOCK_REALTIME),
-		.rate_hz = recorder->sources.order.rate_hz,
-		.is_traced = !recorder->options.cpu_only,
-		.refused = recorder->options.cpu_only ? 0 : TRACE_ALL & ~recorder->sources.traces,
-	};
-	writer_put(recorder->writer, &record);
 }
 
 static void begin_survey(struct recorder *recorder)
@@ -203,6 +168,25 @@ static void plan_catch(struct recorder *recorder, uint64_t now_ns)
 	recorder->next_catch_ns = traces_waits(recorder) ? now_ns + (uint64_t)gap_ns : UINT64_MAX;
 }
 
+static bool is_young(const struct recorder *recorder, uint64_t now_ns)
+{
+	return now_ns < recorder->youngest_ns + YOUTH_NS;
+}
+
+/*
+ * A catch visits every thread of the machine, so few are made that BPF has not asked for. Those few
+ * take a stack again if its process has since turned out to be an interpreter.
+ */
+static void catch_long_waits(struct recorder *recorder, uint64_t now_ns)
+{
+	struct programs *programs = recorder->sources.programs;
+
+	if (programs_need_catch(programs) || is_young(recorder, now_ns) ||
+	    ++recorder->catches_spared % MAX_SPARED_CATCHES == 0)
+		programs_catch_waits(programs, (struct wire_catch){ CATCH_MIN_AGE_NS, CATCH_ROOM });
+	plan_catch(recorder, now_ns);
+}
+
 int recorder_prepare(struct recorder *recorder, struct writer *writer, struct error *err)
 {
 	struct sources *sources = &recorder->sources;
@@ -220,8 +204,8 @@ int recorder_prepare(struct recorder *recorder, struct writer *writer, struct er
 	};
 
 	setpriority(PRIO_PROCESS, 0, MIN(RECORDER_NICENESS, getpriority(PRIO_PROCESS, 0)));
-	recorder->writer = writer;
-	put_news(recorder);
+	recorder->writer = recorder->journal.writer = writer;
+	journal_put_news(&recorder->journal);
 	if (sources->programs)
 		programs_list_code(sources->programs, &recorder->own_code);
 	recorder->events = events_new(writer, sources->changes, settings);
@@ -248,9 +232,10 @@ static void set_window(struct recorder *recorder, uint64_t end_ns)
 
 void recorder_start(struct recorder *recorder)
 {
-	put_start(recorder);
+	journal_put_start(&recorder->journal, recorder->options.node,
+			  recorder->target->description);
 	begin_survey(recorder);
-	put_news(recorder);
+	journal_put_news(&recorder->journal);
 	writer_flush(recorder->writer);
 	timers_start(recorder->sources.timers);
 	recorder->random = recorder->youngest_ns = recorder->start_ns = monotonic_ns();
@@ -297,8 +282,8 @@ static void wait_for_work(struct recorder *recorder, int wake_fd, uint64_t until
 		{ target->pidfds.count ? *vec_last(&target->pidfds) : -1, POLLIN, 0 },
 	};
 	uint64_t now_ns = monotonic_ns();
-	bool is_settled = recorder->sources.programs && !recorder->calls &&
-			  now_ns > recorder->youngest_ns + YOUTH_NS;
+	bool is_settled =
+		recorder->sources.programs && !recorder->calls && !is_young(recorder, now_ns);
 	uint64_t step_ns = is_settled ? SETTLED_STEP_NS : STEP_NS;
 	struct timespec timeout = { .tv_nsec = (long)(CLAMP(until_ns, now_ns, now_ns + step_ns) -
 						      now_ns) };
@@ -330,8 +315,9 @@ static void tick(struct recorder *recorder, uint64_t now_ns)
 		recorder->next_survey_ns = now_ns + (now_ns - recorder->start_ns) / 2;
 	}
 	sources_maintain(&recorder->sources);
-	put_news(recorder);
-	writer_flush(recorder->writer);
+	journal_put_news(&recorder->journal);
+	if (recorder->ticks++ % TICKS_PER_FLUSH == 0)
+		writer_flush(recorder->writer);
 	events_settle(recorder->events, MAX(recorder->handled_ns, DISORDER_NS) - DISORDER_NS);
 }
 
@@ -352,11 +338,8 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 		return END_OF_TARGET;
 	if (now_ns >= deadline_ns)
 		return END_OF_TIME;
-	if (now_ns >= recorder->next_catch_ns) {
-		programs_catch_waits(recorder->sources.programs,
-				     (struct wire_catch){ CATCH_MIN_AGE_NS, CATCH_ROOM });
-		plan_catch(recorder, now_ns);
-	}
+	if (now_ns >= recorder->next_catch_ns)
+		catch_long_waits(recorder, now_ns);
 	events_catch_up(recorder->events);
 	if (now_ns < recorder->next_tick_ns) {
 		read_ring(recorder, now_ns + STEP_NS);
@@ -367,17 +350,6 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 	if (!duration_ns && target_has_emptied(recorder->target))
 		return END_OF_TARGET;
 	return writer_check(recorder->writer, &ignored) ? "a write failed" : NULL;
-}
-
-static void note_coverage(struct recorder *recorder)
-{
-	const struct event_counts *counts = events_counts(recorder->events);
-
-	if (counts->unsampled_ns > counts->cpu_ns / 10)
-		note(recorder->writer,
-		     "%.0f%% of the CPU time has no stack, and is shown as not sampled: without BPF the samples miss %sthreads that run for less than a sample's time",
-		     100 * (double)counts->unsampled_ns / (double)counts->cpu_ns,
-		     timers_see_kernel(recorder->sources.timers) ? "" : "time in the kernel, and ");
 }
 
 void recorder_stop(struct recorder *recorder)
@@ -393,8 +365,8 @@ void recorder_stop(struct recorder *recorder)
 	survey_machine(recorder->survey);
 	events_finish(recorder->events);
 	recorder->last = recorder_status(recorder);
-	note_coverage(recorder);
-	put_news(recorder);
+	journal_note_coverage(&recorder->journal, events_counts(recorder->events));
+	journal_put_news(&recorder->journal);
 	writer_flush(recorder->writer);
 }
 
@@ -412,7 +384,7 @@ void recorder_probe(struct recorder *recorder)
 
 void recorder_finish(struct recorder *recorder, const char *reason)
 {
-	put_news(recorder);
+	journal_put_news(&recorder->journal);
 	writer_put(recorder->writer,
 		   &(struct record){ RECORD_END, recorder->end_ns - recorder->start_ns,
 				     .end = { reason } });

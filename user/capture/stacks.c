@@ -8,6 +8,7 @@
 
 /* Past this many, the known stacks are forgotten and defined anew, so that memory stays bounded. */
 #define MAX_REMEMBERED_STACKS (3U << 18)
+#define CACHE_LINE_BYTES      64
 
 /* A frame, and the stack that ends with it. */
 struct turn {
@@ -36,6 +37,7 @@ struct process_view {
 	struct stacks *stacks;
 	struct space *space;
 	pid_t tid;
+	struct mapping *recent; /* a caller is mostly where its callee is */
 };
 
 struct stacks *stacks_new(struct writer *writer, struct spaces *spaces, int runtimes_fd,
@@ -59,7 +61,7 @@ static struct process_view view_of(struct stacks *stacks, const struct wire_thre
 	pid_t tid = (pid_t)thread->tid;
 
 	return (struct process_view){ stacks, spaces_get(stacks->spaces, (pid_t)thread->tgid, tid),
-				      tid };
+				      .tid = tid };
 }
 
 static struct module *module_of(const struct process_view *view, struct mapping *mapping)
@@ -106,7 +108,10 @@ void stacks_catch_up(struct stacks *stacks, bool is_end)
 static bool locate(void *context, uint64_t address, struct code *code)
 {
 	struct process_view *view = context;
-	struct mapping *mapping = space_find(view->space, address);
+	struct mapping *mapping = view->recent;
+
+	if (!mapping || address < mapping->code.start || address >= mapping->code.end)
+		mapping = view->recent = space_find(view->space, address);
 
 	if (!mapping)
 		return false;
@@ -159,6 +164,9 @@ static enum stack_cut unwind_user(struct stacks *stacks, const struct wire_threa
 			locate(&view, regs.values[REG_RETURN_ADDRESS], stacks->chain.frames);
 		return CUT_NOT_64_BIT;
 	}
+	/* Another CPU wrote these bytes, and the walk would wait for one line after another. */
+	for (size_t at = 0; at < MIN(copy->parts[0].size_bytes, PAGE_BYTES); at += CACHE_LINE_BYTES)
+		__builtin_prefetch(copy->parts[0].bytes + at);
 	unwind(&regs, copy, &(struct code_map){ locate, &view }, &stacks->chain);
 	return !copy->base && ends_at_entry(&stacks->chain) ? CUT_NONE : cuts[stacks->chain.end];
 }

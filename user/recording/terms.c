@@ -1,4 +1,4 @@
-#include "recording/records.h"
+#include "recording/terms.h"
 
 #include "base/clock.h"
 

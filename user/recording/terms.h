@@ -1,0 +1,114 @@
+/* What the numbers in records mean. They are stored on disk: add to an enum only at its end. */
+#pragma once
+
+#include "base/util.h"
+
+enum module_kind {
+	MODULE_UNKNOWN = 0, /* memory with no file, or a file that could not be read */
+	MODULE_PROGRAM = 1,
+	MODULE_LIBRARY = 2,
+	MODULE_VDSO = 3,
+	MODULE_KERNEL = 4,
+	MODULE_GENERATED = 5,   /* by a just-in-time compiler */
+	MODULE_INTERPRETED = 6, /* a source file; its functions start at a line */
+	MODULE_KIND_LIMIT,
+};
+
+/* Why a stack does not reach its root. */
+enum stack_cut {
+	CUT_NONE = 0,
+	CUT_FRAME_LIMIT = 1,
+	CUT_BYTE_LIMIT = 2,
+	CUT_NO_RULE = 3,
+	CUT_NO_MAPPING = 4,
+	CUT_UNREADABLE = 5,
+	CUT_NOT_64_BIT = 6,
+	CUT_OTHER,   /* not stored: stands for reasons that a later version adds */
+	CUT_DAMAGED, /* not stored: the stack was defined in a damaged chunk */
+	CUT_COUNT,
+};
+
+/* A thread is in exactly one at any time. */
+enum state {
+	STATE_CPU,
+	STATE_RUNQUEUE,
+	STATE_THROTTLED,
+	STATE_DISK,
+	STATE_MEMORY,
+	STATE_LOCK,
+	STATE_NETWORK,
+	STATE_POLL,
+	STATE_SLEEP,
+	STATE_OTHER,
+	STATE_COUNT,
+};
+
+enum memory_kind {
+	MEMORY_ANONYMOUS,
+	MEMORY_FILE,
+	MEMORY_SHARED,
+	MEMORY_KIND_COUNT,
+};
+
+enum io_operation {
+	IO_READ,
+	IO_WRITE,
+	IO_FLUSH,
+	IO_OTHER,
+	IO_OPERATION_COUNT,
+};
+
+enum io_flags {
+	IO_FROM_TARGET = 1 << 0,
+	IO_WRITEBACK = 1 << 1,
+	IO_LIMITED = 1 << 2, /* a cgroup's limit held it back */
+};
+
+/* How far a request in flight has come. */
+enum io_stage {
+	STAGE_QUEUED,
+	STAGE_AT_DEVICE,
+	STAGE_INHERITED, /* it was in flight before the recording, and nothing more is known */
+	STAGE_COUNT,
+};
+
+/* From best to worst. */
+enum count_kind {
+	COUNT_EXACT,
+	COUNT_PARTIAL, /* some calls may have gone unseen */
+	COUNT_TOO_HOT, /* counting was stopped */
+};
+
+enum probe_kind {
+	PROBE_INTEGER,
+	PROBE_FLOATING,
+	PROBE_LATENCY,
+	PROBE_BANDWIDTH,
+	PROBE_SYSCALL,
+	PROBE_SYNC,
+	PROBE_READ,
+	PROBE_KIND_COUNT,
+};
+
+/* What can be traced besides CPU samples. */
+enum trace_flags {
+	TRACE_WAITS = 1 << 0,
+	TRACE_IO = 1 << 1,
+	TRACE_MEMORY = 1 << 2,
+	TRACE_ALL = TRACE_WAITS | TRACE_IO | TRACE_MEMORY,
+};
+
+/* Latencies are counted in buckets, four for each doubling. */
+#define LATENCY_BUCKETS 112
+
+/* A key for JSON, and a phrase that follows a count of stacks. */
+const char *stack_cut_key(enum stack_cut cut);
+const char *stack_cut_phrase(enum stack_cut cut);
+
+extern const char *const state_names[STATE_COUNT];
+extern const char *const memory_kind_names[MEMORY_KIND_COUNT];
+extern const char *const io_operation_names[IO_OPERATION_COUNT];
+extern const char *const io_stage_names[STAGE_COUNT];
+
+/* The least latency that falls into the bucket. */
+uint64_t latency_bucket_floor_ns(size_t bucket);
