@@ -171,7 +171,7 @@ static __always_inline void sample_bio(void *ctx, struct wire_io *io, struct tas
 	if (!is_drawn(io->shift))
 		return;
 
-	struct stack_order order = { WIRE_IO_STACK, io->queued_ns, new_ticket(), 0 };
+	struct stack_order order = { WIRE_IO_STACK, io->queued_ns, .number = new_ticket() };
 
 	cpu->io_budget.count++;
 	if (send_traced_stack(ctx, task, target_thread(task), CURRENT_STACK, order))

@@ -54,7 +54,8 @@ static __always_inline void *find_or_add(void *map, const void *key, const void 
 	return value;
 }
 
-static __always_inline void note_tick(struct task_struct *task, __u64 now_ns)
+static __always_inline void note_tick(struct task_struct *task, const struct thread *thread,
+				      __u64 now_ns)
 {
 	struct cpu *cpu = cpu_numbered(bpf_get_smp_processor_id());
 
@@ -63,7 +64,8 @@ static __always_inline void note_tick(struct task_struct *task, __u64 now_ns)
 
 	struct tick *tick = &cpu->ticks[cpu->tick_count % KEPT_TICKS];
 
-	*tick = (struct tick){ .time_ns = now_ns, .holder.tgid = visible_id(leader_of(task)) };
+	*tick = (struct tick){ .time_ns = now_ns,
+			       .holder.tgid = thread ? thread->tgid : visible_id(leader_of(task)) };
 	copy_process_name(tick->holder.name, task);
 	cpu->tick_count++;
 	cpu->last_tick_ns = now_ns;

@@ -38,7 +38,7 @@ int BPF_PROG(on_resident, struct mm_struct *mm, int member)
 		return 0;
 
 	struct stack_order order = { WIRE_GROWTH, bpf_ktime_get_ns(), (pages - before) * PAGE_BYTES,
-				     kind };
+				     .detail = kind };
 	__s64 granule = (__s64)GRANULE_PAGES
 			<< sampling_shift(&process->growth_budget, GROWTH_STACK_STEP, order.now_ns);
 

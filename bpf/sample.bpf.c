@@ -12,10 +12,11 @@ int on_sample(void *ctx)
 	if (!is_recording(order.now_ns))
 		return 0;
 	if (settings.traces)
-		note_tick(task, order.now_ns);
+		note_tick(task, thread, order.now_ns);
 	if (!thread)
 		return 0;
 	order.detail = thread->is_reclaiming ? WIRE_MEMORY : WIRE_CPU;
+	order.is_in_user_code = (__s64)((const struct pt_regs *)ctx)->ip >= 0;
 	if (!send_stack(ctx, task, thread, CURRENT_STACK, order))
 		count_loss(&losses.samples);
 	return 0;

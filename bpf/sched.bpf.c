@@ -156,8 +156,9 @@ static __always_inline void sample_wait(void *ctx, struct thread *thread, struct
 		return;
 	thread->wait_budget.count++;
 	cpu->wait_budget.count++;
-	if (send_traced_stack(ctx, task, thread, CURRENT_STACK,
-			      (struct stack_order){ WIRE_WAIT_STACK, now_ns, thread->episode, 0 }))
+	if (send_traced_stack(
+		    ctx, task, thread, CURRENT_STACK,
+		    (struct stack_order){ WIRE_WAIT_STACK, now_ns, .number = thread->episode }))
 		note_stack(thread, thread->episode);
 }
 
@@ -336,7 +337,8 @@ int catch_waits(struct bpf_iter__task *ctx)
 		return 0;
 	settle_phase(thread, task);
 
-	struct stack_order order = { WIRE_WAIT_STACK, bpf_ktime_get_ns(), thread->episode, 0 };
+	struct stack_order order = { WIRE_WAIT_STACK, bpf_ktime_get_ns(),
+				     .number = thread->episode };
 	/* A stack taken before the recorder knew the process for an interpreter is taken again. */
 	bool has_stack = thread->stack_episode == order.number &&
 			 (thread->stack_has_runtime || !runtime_of(thread));

@@ -250,8 +250,11 @@ static __always_inline void describe_thread(struct wire_thread *out, struct task
 	out->tgid = thread->tgid;
 	out->tid = thread->tid;
 	out->birth_ns = task->start_time;
-	BPF_CORE_READ_INTO(&out->process_name, task, group_leader, comm);
-	BPF_CORE_READ_INTO(&out->name, task, comm);
+	__builtin_memcpy(out->name, task->comm, WIRE_NAME_BYTES);
+	if (task->pid == task->tgid)
+		__builtin_memcpy(out->process_name, out->name, WIRE_NAME_BYTES);
+	else
+		BPF_CORE_READ_INTO(&out->process_name, task, group_leader, comm);
 }
 
 static __always_inline void fill_header(struct wire_header *header, enum wire_type type,

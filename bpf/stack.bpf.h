@@ -89,10 +89,7 @@ static __always_inline void save_registers(__u64 *out, const struct pt_regs *reg
 /* The code segment follows ip; its type changed in Linux 6.9, when it became a union for FRED. */
 static __always_inline bool is_64_bit(const struct pt_regs *regs)
 {
-	__u16 segment;
-
-	bpf_probe_read_kernel(&segment, sizeof(segment), (const void *)&regs->ip + sizeof(__u64));
-	return segment == USER_CS_64;
+	return *(const __u16 *)((const void *)&regs->ip + sizeof(__u64)) == USER_CS_64;
 }
 
 /* Late in exec the old stack is gone and the registers still point to it. */
@@ -140,7 +137,7 @@ static __always_inline void plan_stack(struct stack_plan *plan, struct task_stru
 	__u64 sp = regs->sp;
 
 	*plan = (struct stack_plan){};
-	if (!thread || !has_user_stack(task))
+	if (!thread)
 		return;
 	plan->flags = is_64_bit(regs) ? STACK_HAS_USER : STACK_HAS_USER | STACK_32_BIT;
 	if (settings.has_probes && is_in_probe(task, thread, regs))
@@ -214,6 +211,7 @@ struct stack_order {
 	enum wire_type type;
 	__u64 now_ns; /* read before the ring is reserved: mapping changes are merged in by it */
 	__u64 number, detail;
+	bool is_in_user_code; /* known to be, so there is a user stack and no other */
 };
 
 /*
@@ -227,11 +225,12 @@ static __always_inline bool send_stack(void *ctx, struct task_struct *task,
 	struct stack_plan plan;
 	struct bpf_dynptr space;
 	struct wire_stack_event *event;
-	const struct wire_runtime *runtime = thread ? runtime_of(thread) : NULL;
+	bool copies = thread && (order.is_in_user_code || has_user_stack(task));
+	const struct wire_runtime *runtime = copies ? runtime_of(thread) : NULL;
 
-	if (runtime && runtime->python.minor && has_user_stack(task))
+	if (runtime && runtime->python.minor)
 		send_python_stack(task, thread, &runtime->python, order.now_ns, source);
-	plan_stack(&plan, task, thread, runtime, source);
+	plan_stack(&plan, task, copies ? thread : NULL, runtime, source);
 
 	__u64 size = sizeof(*event) + plan_bytes(&plan);
 
@@ -260,8 +259,12 @@ static __always_inline bool send_stack(void *ctx, struct task_struct *task,
 		stack->part_address[part] = plan.start[part];
 		stack->part_bytes[part] = plan.end[part] - plan.start[part];
 	}
-	stack->kernel_frames = copy_kernel_stack(
-		ctx, bpf_dynptr_data(&space, size - PAGE_BYTES, PAGE_BYTES), task, source);
+	stack->kernel_frames =
+		order.is_in_user_code
+			? 0
+			: copy_kernel_stack(ctx,
+					    bpf_dynptr_data(&space, size - PAGE_BYTES, PAGE_BYTES),
+					    task, source);
 	for (int part = 0; part < 2; part++) {
 		struct copying copying = {
 			task,  &space,

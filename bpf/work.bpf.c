@@ -79,28 +79,38 @@ int on_work_call(struct pt_regs *regs)
 	return 0;
 }
 
+/* A hook's own argument can be read directly, for a fraction of the cost. */
+enum access {
+	DIRECT,
+	BY_COPY,
+};
+
+#define READ(sock, access, member)                                                                 \
+	((access) == DIRECT ? (sock)->member : BPF_CORE_READ(sock, member))
+
 /*
  * A server sends and then waits too, but for the next request. An accepted socket is known by what
  * it inherits from its listener: the backlog, or in the Unix domain the address.
  */
-static __always_inline bool is_client(struct sock *sock)
+static __always_inline bool is_client(struct sock *sock, enum access access)
 {
-	__u16 family = BPF_CORE_READ(sock, __sk_common.skc_family);
+	__u16 family = READ(sock, access, __sk_common.skc_family);
 
 	if (family == AF_UNIX)
 		return bpf_core_type_exists(struct unix_sock) &&
 		       !BPF_CORE_READ((struct unix_sock *)sock, addr);
 	return (family == AF_INET || family == AF_INET6) &&
-	       !BPF_CORE_READ(sock, sk_max_ack_backlog) &&
-	       BPF_CORE_READ(sock, __sk_common.skc_dport);
+	       !READ(sock, access, sk_max_ack_backlog) && READ(sock, access, __sk_common.skc_dport);
 }
 
-/* 0 unless the socket's replies are to be timed. */
+static __always_inline bool times_replies(struct sock *sock, enum access access)
+{
+	return settings.traces && is_client(sock, access);
+}
+
 static __always_inline __u64 request_key(struct sock *sock)
 {
-	return settings.traces && is_client(sock)
-		       ? BPF_CORE_READ(sock, sk_socket, file, f_inode, i_ino)
-		       : 0;
+	return BPF_CORE_READ(sock, sk_socket, file, f_inode, i_ino);
 }
 
 static __always_inline void note_sent(struct sock *sock)
@@ -150,14 +160,15 @@ int BPF_PROG(on_receive, struct sock *sock, int bytes, int flags)
 		return 0;
 	if (!is_read_call(((struct pt_regs *)bpf_task_pt_regs(task))->orig_ax))
 		add_work(input_bytes, bytes);
-	note_received(thread, sock, bytes);
+	if (times_replies(sock, DIRECT))
+		note_received(thread, sock, bytes);
 	return 0;
 }
 
 SEC("tp_btf/sock_send_length")
 int BPF_PROG(on_send, struct sock *sock, int bytes)
 {
-	if (bytes > 0 && target_thread(bpf_get_current_task_btf()))
+	if (bytes > 0 && times_replies(sock, DIRECT) && target_thread(bpf_get_current_task_btf()))
 		note_sent(sock);
 	return 0;
 }
@@ -221,7 +232,8 @@ int BPF_PROG(on_system_call, struct pt_regs *regs, long result)
 	if (!sock || (is_recv && (call == SYS_RECVMSG ? second : third) & MSG_PEEK))
 		return 0;
 	if (is_send) {
-		note_sent(sock);
+		if (times_replies(sock, BY_COPY))
+			note_sent(sock);
 		return 0;
 	}
 
@@ -229,6 +241,7 @@ int BPF_PROG(on_system_call, struct pt_regs *regs, long result)
 
 	if (is_recv)
 		add_work(input_bytes, bytes);
-	note_received(thread, sock, bytes);
+	if (times_replies(sock, BY_COPY))
+		note_received(thread, sock, bytes);
 	return 0;
 }

@@ -15,7 +15,7 @@ sample_turn() {
 
 bench_sample() {
 	take_turns sample_turn 'no profiler' "${SAMPLERS[@]}"
-	table lost 'us that a thread loses to interrupts in a second'
+	table lost 'us that a thread loses in a second to interrupts other than the tick'
 	table sample 'us that a sample takes from it' 'perf -g'
 	target sample ebprof most 1.15 'perf -g'
 }
