@@ -94,7 +94,7 @@ Test(fallback, follows_forks_execs_and_names)
 	assert_stacks(folded, ";job", 100, "^family;_start;.*;main;job");
 	assert_stacks(folded, ";leaf(;|$)", 100, FROM_MAIN "(recurse;){500}leaf");
 	assert_stacks(folded, "call_kernel;syscall;", 100, "^stacks;.*_\\[k\\]$");
-	assert_stacks(folded, "", 100, "^(sh|family|stacks);");
+	assert_stacks(folded, "", 100, "^(sh|family|stacks|.any thread.);");
 	assert_between(weight_matching(folded, "truncated.;(_start|.?ld-linux)"), 0, 2);
 }
 

@@ -253,6 +253,19 @@ Test(damage, none_in_the_sample_of_each_format)
 	}
 }
 
+Test(damage, none_in_the_sample_made_without_bpf)
+{
+	const char *path = fmt("%s/format-1-perf.data", getenv("SAMPLES"));
+	CLEANUP(profile_cleanup) struct profile *profile = load(path, NULL);
+
+	cr_assert_eq(profile->damage.count, 0);
+	cr_assert_eq(profile->accounts.refused, TRACE_ALL);
+	assert_has(rendered(render_folded, profile, NULL),
+		   "[any thread];[kernel, not sampled]_[k] ");
+	assert_has(must(fmt("ebprof dump %s", path)).out, "open perf events");
+	render_every_way(path);
+}
+
 Test(damage, none_in_the_samples_of_work_probes_and_calls)
 {
 	const char *node = fmt("%s/format-1-node.data", getenv("SAMPLES")),

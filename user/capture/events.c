@@ -10,6 +10,7 @@ _Static_assert((int)WIRE_MEMORY_KINDS == MEMORY_KIND_COUNT && (int)WIRE_FILE_BAC
 
 /* Less than this is only the time since each thread's last sample. */
 #define MIN_UNSAMPLED_PERIODS 4
+#define ANY_THREAD            "[any thread]"
 
 struct events {
 	struct events_settings settings;
@@ -102,7 +103,7 @@ static void put_sample(struct events *events, const struct wire_stack_event *eve
 {
 	struct wire_thread thread = event->thread;
 
-	if (events->names)
+	if (events->names && thread.tid)
 		thread_names_fill(events->names, &thread);
 
 	struct record_sample sample = {
@@ -119,7 +120,8 @@ static void put_sample(struct events *events, const struct wire_stack_event *eve
 	events->counts.samples++;
 	events->counts.cpu_ns += weight_ns;
 	events->counts.cuts[stack.cut]++;
-	note_running(events, (pid_t)event->thread.tgid);
+	if (thread.tid)
+		note_running(events, (pid_t)thread.tgid);
 	if (!(events->settings.traces & TRACE_WAITS))
 		events->use.state_ns[STATE_CPU] += sample.weight_ns;
 }
@@ -205,9 +207,10 @@ void events_handle(struct events *events, const void *event, size_t size)
 void events_put_unsampled(struct events *events, uint64_t cpu_ns, bool sees_kernel, uint64_t now_ns)
 {
 	uint64_t missing_ns = MAX(cpu_ns, events->counts.cpu_ns) - events->counts.cpu_ns;
-	uint32_t tgid = (uint32_t)events->counts.busiest;
+
 	const struct wire_stack_event event = { .header.time_ns = now_ns,
-						.thread = { tgid, tgid } };
+						.thread = { .process_name = ANY_THREAD,
+							    .name = ANY_THREAD } };
 
 	if (missing_ns < MIN_UNSAMPLED_PERIODS * events->settings.period_ns)
 		return;

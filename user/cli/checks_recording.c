@@ -70,7 +70,7 @@ void check_bpf(struct checkup *checkup)
 	struct error err;
 	CLEANUP(programs_cleanup)
 	struct programs *programs =
-		programs_load(&(struct target){ SCOPE_PROCESSES }, &order, &err);
+		programs_load(&(struct target){ .scope = SCOPE_PROCESSES }, &order, &err);
 
 	check_btf(checkup);
 	if (!programs) {

@@ -114,6 +114,50 @@ static void finish_arguments(struct record_arguments *args, const struct argp_st
 		args->recorder.rate_hz = args->command ? COMMAND_RATE_HZ : ATTACH_RATE_HZ;
 }
 
+static error_t parse_recorder_option(int key, char *text, const struct argp_state *state,
+				     struct recorder_options *recorder)
+{
+	switch (key) {
+	case 'd':
+		recorder->duration_ns = parse_time_ns(state, "-d", text);
+		if (!recorder->duration_ns)
+			usage_error(state,
+				    "-d must be more than 0; leave it out to record until Ctrl-C");
+		break;
+	case 'F':
+		recorder->rate_hz = (uint32_t)parse_count(state, "-F", text, 1, TIMERS_MAX_RATE_HZ);
+		break;
+	case OPTION_CPU_ONLY:
+		recorder->cpu_only = true;
+		break;
+	case OPTION_CALLS:
+		if (!*text || text_ends(text, ":"))
+			usage_error(
+				state,
+				"--calls takes a function's name or a glob, such as 'parse_*' or 'libz.so:*'");
+		vec_push(&recorder->calls.patterns, text);
+		break;
+	case OPTION_CALLS_BUDGET:
+		recorder->calls.budget_percent =
+			(unsigned)parse_count(state, "--calls-budget", text, 1, 100);
+		break;
+	case OPTION_WORK:
+		recorder->work = parse_work(state, text);
+		break;
+	case OPTION_NODE:
+		recorder->node = text;
+		break;
+	case OPTION_BACKEND:
+		recorder->backend = ((const struct backend_choice *)parse_choice(
+					     state, "--backend", text, backends, sizeof(*backends)))
+					    ->backend;
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	struct record_arguments *args = state->input;
@@ -131,38 +175,11 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case 'a':
 		args->machine = true;
 		break;
-	case 'd':
-		args->recorder.duration_ns = parse_time_ns(state, "-d", text);
-		if (!args->recorder.duration_ns)
-			usage_error(state,
-				    "-d must be more than 0; leave it out to record until Ctrl-C");
-		break;
-	case 'F':
-		args->recorder.rate_hz =
-			(uint32_t)parse_count(state, "-F", text, 1, TIMERS_MAX_RATE_HZ);
-		break;
 	case 'o':
 		args->output = text;
 		break;
 	case OPTION_USER:
 		args->user = text;
-		break;
-	case OPTION_CPU_ONLY:
-		args->recorder.cpu_only = true;
-		break;
-	case OPTION_CALLS:
-		if (!*text || text_ends(text, ":"))
-			usage_error(
-				state,
-				"--calls takes a function's name or a glob, such as 'parse_*' or 'libz.so:*'");
-		vec_push(&args->recorder.calls.patterns, text);
-		break;
-	case OPTION_CALLS_BUDGET:
-		args->recorder.calls.budget_percent =
-			(unsigned)parse_count(state, "--calls-budget", text, 1, 100);
-		break;
-	case OPTION_WORK:
-		args->recorder.work = parse_work(state, text);
 		break;
 	case OPTION_PROBE:
 		args->probes = true;
@@ -170,15 +187,6 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_PROBE_DELAY:
 		args->probes = true;
 		args->probe_delay_ns = parse_time_ns(state, "--probe-delay", text);
-		break;
-	case OPTION_NODE:
-		args->recorder.node = text;
-		break;
-	case OPTION_BACKEND:
-		args->recorder.backend =
-			((const struct backend_choice *)parse_choice(state, "--backend", text,
-								     backends, sizeof(*backends)))
-				->backend;
 		break;
 	case OPTION_LOG_DIR:
 		args->log_folder = parse_log_folder(state, text);
@@ -191,7 +199,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		finish_arguments(args, state);
 		break;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return parse_recorder_option(key, text, state, &args->recorder);
 	}
 	return 0;
 }
