@@ -85,3 +85,18 @@ Test(work, facts_of_the_machine_and_the_target)
 	cr_assert(json_object_get(facts, "cpu.governor") &&
 		  json_is_string(json_object_get(facts, "cpu.model")));
 }
+
+Test(work, a_counter_that_is_empty_at_first_is_not_counted_from_zero)
+{
+	struct job target = start("sleep 200");
+
+	must("echo >count");
+
+	struct job recorder =
+		start_recorder(fmt("--backend perf --work file:count -p %d", target.pid));
+
+	must(fmt("echo 1000000 >count; sleep 1.5; echo 1000007 >count; kill -INT %d",
+		 recorder.pid));
+	cr_assert_eq(finish(recorder).status, 0);
+	cr_assert_eq(number_at(report_json(""), "recordings.0.work.units"), 7);
+}

@@ -24,10 +24,12 @@ struct work {
 
 	struct uprobes *uprobes;
 	double hit_ns;
-	pid_t file_viewer; /* through whose root the counter's file is sought, if it is not in ours
-			    */
+	/* through whose root the counter's file is sought, if it is not in ours */
+	pid_t file_viewer;
 	uint64_t file_value, counted_ns;
 	bool has_counted, is_too_hot;
+	bool starts_at_zero; /* a command that we start has done nothing yet */
+	bool has_baseline;
 };
 
 bool work_spec_parse(struct work_spec *spec, const char *text)
@@ -84,6 +86,7 @@ struct work *work_open(const struct work_spec *spec, const struct target *target
 	*work = (struct work){
 		.spec = *spec,
 		.programs = programs,
+		.starts_at_zero = target->scope == SCOPE_COMMAND,
 		.cycles = { PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES },
 		.instructions = { PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS },
 	};
@@ -133,15 +136,20 @@ void work_begin(struct work *work, struct scribe *scribe)
 	counter_rise(&work->cycles);
 	counter_rise(&work->instructions);
 	if (work->spec.kind == WORK_FILE)
-		read_counter(work, &work->file_value);
+		work->has_baseline = read_counter(work, &work->file_value) || work->starts_at_zero;
 }
 
-static bool count_from_file(struct work *work, uint64_t *units)
+static bool count_from_file(struct work *work, uint64_t now_ns, uint64_t *units)
 {
 	uint64_t before = work->file_value;
 
 	if (!read_counter(work, &work->file_value))
 		return false;
+	if (!work->has_baseline) {
+		work->has_baseline = true;
+		work->counted_ns = now_ns;
+		return false;
+	}
 	/* A counter that has fallen has begun again. */
 	*units = work->file_value - (work->file_value >= before ? before : 0);
 	return true;
@@ -161,17 +169,17 @@ static bool count_calls(struct work *work, uint64_t calls, uint64_t span_ns)
 	return false;
 }
 
-static bool count_units(struct work *work, const struct wire_work *totals, uint64_t span_ns,
+static bool count_units(struct work *work, const struct wire_work *totals, uint64_t now_ns,
 			uint64_t *units)
 {
 	if (work->spec.kind == WORK_FILE)
-		return count_from_file(work, units);
+		return count_from_file(work, now_ns, units);
 	if (work->spec.kind == WORK_BYTES) {
 		*units = totals->input_bytes - work->totals.input_bytes;
 		return sees_input(work);
 	}
 	*units = totals->calls - work->totals.calls;
-	return count_calls(work, *units, span_ns);
+	return count_calls(work, *units, now_ns - work->read_ns);
 }
 
 double work_put(struct work *work, uint64_t now_ns)
@@ -186,7 +194,7 @@ double work_put(struct work *work, uint64_t now_ns)
 		.instructions = counter_rise(&work->instructions),
 	};
 
-	if (count_units(work, &totals, now_ns - work->read_ns, &record.units)) {
+	if (count_units(work, &totals, now_ns, &record.units)) {
 		/* A file's count covers the readings that failed, and a function's does not. */
 		record.counted_ns =
 			now_ns - (work->spec.kind == WORK_FILE ? work->counted_ns : work->read_ns);
