@@ -147,7 +147,9 @@ static __always_inline void blame_waiter(struct wire_io *io, struct bio *bio)
 	io->submitted_ns = waiter->since_ns < io->queued_ns ? waiter->since_ns : io->queued_ns;
 	io->shift = waiter->shift;
 	fill_header(&held.header, WIRE_IO_HELD, io->queued_ns);
-	if (!bpf_ringbuf_output(&ring, &held, sizeof(held), wakeup_flag()))
+	if (bpf_ringbuf_output(&ring, &held, sizeof(held), wakeup_flag()))
+		count_loss(&losses.traces);
+	else
 		io->ticket = held.ticket;
 }
 
@@ -230,7 +232,8 @@ int BPF_PROG(on_issue, struct request *request)
 		return 0;
 	}
 
-	/* A piece split off a bio points at it. A flush is the disk's own doing, on others' behalf.
+	/*
+	 * A piece split off a bio points at it. A flush is the disk's own doing, on others' behalf.
 	 */
 	__u64 parent_key = (__u64)BPF_CORE_READ(bio, bi_private);
 	struct wire_io *parent = bpf_map_lookup_elem(&in_flight, &parent_key);
@@ -298,6 +301,8 @@ static __always_inline void send_end(const struct wire_io *io, __u64 charged_ns,
 {
 	struct wire_io_end *end = io->ticket ? bpf_ringbuf_reserve(&ring, sizeof(*end), 0) : NULL;
 
+	if (!end && io->ticket)
+		count_loss(&losses.traces);
 	if (!end)
 		return;
 	fill_header(&end->header, WIRE_IO_END, now_ns);
@@ -362,7 +367,8 @@ int BPF_PROG(on_complete, struct request *request, __u8 status, unsigned int byt
 		io = *known;
 	else if (!reached_device)
 		return 0;
-	/* A volume may send a bio on to a member as it is, and then that bio is the volume's too.
+	/*
+	 * A volume may send a bio on to a member as it is, and then that bio is the volume's too.
 	 */
 	if (known && io.cause.device != device_of(request->q->disk)) {
 		struct wire_io on_volume = io;
