@@ -1,4 +1,5 @@
-/* Where a Go thread's stacks are. The runtime and C code run on another stack than the goroutine.
+/*
+ * Where a Go thread's stacks are. The runtime and C code run on another stack than the goroutine.
  */
 #pragma once
 

@@ -7,7 +7,8 @@
 #include "bpf/user_memory.bpf.h"
 
 #define MAX_PYTHON_THREADS 4096
-/* From 3.12, a frame with this owner or a higher stands on the C stack where a call from C begins.
+/*
+ * From 3.12, a frame with this owner or a higher stands on the C stack where a call from C begins.
  */
 #define OWNED_BY_C 3
 /* A process this young may be gone before the recorder next looks, so the recorder is woken. */

@@ -98,8 +98,10 @@ static __always_inline bool has_user_stack(struct task_struct *task)
 	return !(task->flags & (PF_KTHREAD | PF_IO_WORKER)) && BPF_CORE_READ(task, mm, start_code);
 }
 
-/* A timer that comes due as the kernel returns from a probe fires just after the probed
- * instruction. */
+/*
+ * A timer that comes due as the kernel returns from a probe fires just after the probed
+ * instruction.
+ */
 static __always_inline bool is_in_probe(struct task_struct *task, const struct thread *thread,
 					const struct pt_regs *regs)
 {

@@ -59,7 +59,7 @@ struct wire_window {
 struct wire_losses {
 	__u64 samples; /* the ring was full */
 	__u64 threads; /* the kernel had no memory to follow them */
-	__u64 traces;  /* waits, I/O or page faults that found the ring or a table full */
+	__u64 traces;  /* waits, I/O or growth that found the ring or a table full */
 };
 
 /* The IDs are those of the recorder's PID namespace. */
@@ -75,8 +75,8 @@ enum wire_stack_flags {
 	STACK_32_BIT = 1 << 1,
 	STACK_CAPPED = 1 << 2,
 	STACK_HAS_HOLES = 1 << 3,
-	STACK_IN_PROBE = 1 << 4, /* stepping over the instruction that a uprobe displaced, or just
-				    back from that */
+	/* stepping over the instruction that a uprobe displaced, or just back from that */
+	STACK_IN_PROBE = 1 << 4,
 };
 
 /* It ends its event, and is followed by the bytes of each part and then the kernel's frames. */

@@ -225,11 +225,11 @@ int BPF_PROG(on_system_call, struct pt_regs *regs, long result)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct thread *thread = target_thread(task);
 	struct sock *sock = thread ? socket_of(task, regs->di) : NULL;
-	__u64 second = regs->dx, third = regs->r10;
+	__u64 third = regs->dx, fourth = regs->r10;
 
-	barrier_var(second); /* the verifier allows no load from an address that is chosen */
-	barrier_var(third);
-	if (!sock || (is_recv && (call == SYS_RECVMSG ? second : third) & MSG_PEEK))
+	barrier_var(third); /* the verifier allows no load from an address that is chosen */
+	barrier_var(fourth);
+	if (!sock || (is_recv && (call == SYS_RECVMSG ? third : fourth) & MSG_PEEK))
 		return 0;
 	if (is_send) {
 		if (times_replies(sock, BY_COPY))

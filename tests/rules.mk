@@ -1,4 +1,4 @@
-# Included by the Makefile. Every target but `unit` and `lint` needs root.
+# Included by the Makefile. docs/development.md says which targets need root.
 
 TEST_FLAGS := $(C_FLAGS) -Itests
 SANITIZE   := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -50,12 +50,13 @@ build/tests/test-unit: $(UNIT_SOURCES:%.c=build/sanitized/%.o) $(PPROF_CODE).o
 
 objects_of = $(patsubst %.c,build/%.o,$(wildcard tests/$(1)/*.c user/base/*.c) $(SUPPORT))
 $(foreach suite,$(SUITES),$(eval build/tests/test-$(suite): $(call objects_of,$(suite))))
-build/tests/test-diagnosis: build/user/capture/counters.o
+build/tests/test-diagnosis: $(addprefix build/user/,capture/counters.o capture/perf_event.o capture/perf_rings.o \
+	host/cpus.o host/rights.o)
 
 $(SUITES:%=build/tests/test-%):
 	$(call step,LINK) $(CC) $^ -lcriterion -ljansson -liberty -lm -o $@
 
-.PHONY: test-programs unit test-record test-degraded test-tools test-languages test-diagnosis test-fleet test-formats test-install test-guests bench lint format
+.PHONY: test-programs unit test-record test-degraded test-tools test-languages test-diagnosis test-fleet test-formats test-install test-guests bench-programs bench lint format
 
 test-programs: build/ebprof build/ebprof-static $(PROGRAMS) $(SUITES:%=build/tests/test-%)
 
@@ -66,6 +67,14 @@ unit: build/tests/test-unit build/ebprof $(PROGRAMS)
 
 test-record test-degraded test-tools test-languages test-diagnosis test-fleet test-formats: test-programs
 	$(TEST_PATH) SOURCES="$(CURDIR)/tests/programs/sources" PYTHONS="$(CURDIR)/.cache" build/tests/$@ $(CRITERION)
+
+# What these suites run is fetched into .cache, and not installed.
+test-tools: fetch-gprof2dot
+test-languages: fetch-pythons
+test-fleet: fetch-sshd
+test-formats: fetch-web-tools
+fetch-%:
+	scripts/$*
 
 test-install: all build/tests/programs/shares build/tests/test-install
 	$(TEST_PATH) CHECKOUT="$(CURDIR)" build/tests/$@ $(CRITERION)
@@ -79,7 +88,9 @@ build/tests/bench/replay: build/tests/bench/replay.o $(PPROF_CODE).o \
 		$(patsubst %.c,build/%.o,$(filter-out user/cli/%,$(USER_SOURCES)))
 	$(call step,LINK) $(CC) $^ $(LIBS) -o $@
 
-bench: build/ebprof build/tests/bench/replay $(PROGRAMS)
+bench-programs: build/ebprof build/tests/bench/replay $(PROGRAMS)
+
+bench:
 	scripts/bench $(PARTS)
 
 C_FILES := $(wildcard bpf/* vmlinux/* user/*/*.[ch] tests/*/*.[ch] tests/programs/sources/*.c)

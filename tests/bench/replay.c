@@ -99,7 +99,6 @@ static int replay(pid_t pid, uint64_t duration_ns, struct error *err)
 	if (!result && kept.count < MIN_EVENTS)
 		result = fail(err, ENODATA, "the process hardly ran");
 	if (!result) {
-
 		double first_us = replay_us(events, 0, kept.count / 2);
 		double second_us = replay_us(events, kept.count / 2, kept.count);
 

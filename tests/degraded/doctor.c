@@ -1,4 +1,5 @@
-/* ebprof doctor tells the truth about each kind of machine, and capabilities do what the docs say.
+/*
+ * ebprof doctor tells the truth about each kind of machine, and capabilities do what the docs say.
  */
 #include <sys/syscall.h>
 

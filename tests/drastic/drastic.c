@@ -1,4 +1,5 @@
-/* What needs a guest to itself: a second CPU, and last of all a lockdown, which cannot be undone.
+/*
+ * What needs a guest to itself: a second CPU, and last of all a lockdown, which cannot be undone.
  */
 #include <signal.h>
 

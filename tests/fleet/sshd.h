@@ -5,8 +5,10 @@
 
 #define FLEET "ebprof fleet --ssh-config config -o run "
 
-/* The traits are those of the script `node`, or "down". `cgroup` is for its consumer, and may be
- * NULL. */
+/*
+ * The traits are those of the script `node`, or "down". `cgroup` is for its consumer, and may be
+ * NULL.
+ */
 struct job add_host(const char *name, const char *traits, const char *cgroup);
 
 /* A cgroup with less than half the CPU time that a consumer needs. */

@@ -5,8 +5,10 @@ SCRATCH_SUITE(counts);
 
 #define CALLED "\"$SOURCES\"/../called.c"
 
-/* Of each line of a call graph that has a count, the count and the name; of the flat profile
- * likewise. */
+/*
+ * Of each line of a call graph that has a count, the count and the name; of the flat profile
+ * likewise.
+ */
 #define COUNTS_IN                                                                                  \
 	" | sed -nE 's/^(.*[0-9][.][0-9]+ | +) *([0-9]+([+/][0-9]+)?)( +[0-9]+[.][0-9]+){0,2} +(leaf|often|seldom|nested|p[io]ng|<cycle 1 as)\\b.*/\\2 \\5/p' | sort"
 

@@ -1,5 +1,7 @@
-/* maze SECONDS: works at the end of random paths 24 calls deep, so that no two samples have the
- * same stack. */
+/*
+ * maze SECONDS: works at the end of random paths 24 calls deep, so that no two samples have the
+ * same stack.
+ */
 #include "work.h"
 
 static void (*const turns[4])(int left);

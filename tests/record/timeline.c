@@ -100,3 +100,10 @@ Test(timeline, names_stay_text)
 	assert_has(must("ebprof timeline --format svg").out, "true on &#60;a&#62;&#38;&#34;<");
 	cr_assert_str_eq(json_string_value(json_at(load_timeline(), "node")), "<a>&\"");
 }
+
+Test(timeline, names_of_formats_that_a_command_lacks_are_refused)
+{
+	assert_fails("ebprof timeline -o x.html", 2, "cannot write html");
+	assert_fails("ebprof diagnose a b -o x.svg", 2, "cannot write svg");
+	assert_fails("ebprof compare a b -o x.csv", 2, "cannot write csv");
+}

@@ -1,5 +1,7 @@
-/* Block devices for tests. A guest has real ones; elsewhere they are loop devices, removed at the
- * end. */
+/*
+ * Block devices for tests. A guest has real ones; elsewhere they are loop devices, removed at the
+ * end.
+ */
 #pragma once
 
 #include "support/report.h"

@@ -3,7 +3,8 @@
 
 SCRATCH_SUITE(real_programs);
 
-/* A stack starts in the C library's start-up or the loader, or in the kernel during exec and exit.
+/*
+ * A stack starts in the C library's start-up or the loader, or in the kernel during exec and exit.
  */
 static void assert_whole(const char *command)
 {

@@ -1,5 +1,7 @@
-/* Verdicts on edited recordings: the faults that cannot be injected, and the shapes that a fleet
- * can have. */
+/*
+ * Verdicts on edited recordings: the faults that cannot be injected, and the shapes that a fleet
+ * can have.
+ */
 #include <glob.h>
 #include <math.h>
 

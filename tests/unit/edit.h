@@ -10,10 +10,10 @@ struct edit {
 	const char *function;   /* if set, the one that has all the extra CPU time */
 	double integer, memory; /* the time that probes take */
 	double second_core;     /* adds a core whose probes take this much longer */
-	double instructions; /* adds counts of cycles and instructions, the second with this factor
-			      */
-	double disk;         /* the time of each request */
-	double traffic;      /* what others add to the disk's bytes */
+	/* adds counts of cycles and instructions, the second with this factor */
+	double instructions;
+	double disk;    /* the time of each request */
+	double traffic; /* what others add to the disk's bytes */
 	double steal_percent;
 	double throttled; /* adds this many times the CPU time */
 	double cut_s;     /* ends the recording there */

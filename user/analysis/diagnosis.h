@@ -88,8 +88,8 @@ struct diagnosis {
 	bool is_per_unit; /* otherwise work was not measured, and costs are for each second */
 	const char *unit; /* "MB", "call", "item" or "second" */
 	const char *work; /* as --work had it */
-	struct standing typical[METRIC_COUNT]; /* of the nodes without a fault; only `peers` and the
-						  range mean anything */
+	/* of the nodes without a fault; only `peers` and the range mean anything */
+	struct standing typical[METRIC_COUNT];
 	struct intern texts;
 };
 

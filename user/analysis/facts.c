@@ -38,8 +38,10 @@ struct fact_pair facts_abridged(struct intern *texts, const char *first, const c
 
 	if (MAX(first_length, second_length) <= MAX_WHOLE_LENGTH)
 		return (struct fact_pair){ intern_text(texts, first), intern_text(texts, second) };
-	/* Whole words go from each end, except the one before the difference, which may be its
-	 * flag. */
+	/*
+	 * Whole words go from each end, except the one before the difference, which may be its
+	 * flag.
+	 */
 	for (size_t i = 0; i < shorter && first[i] == second[i]; i++) {
 		if (first[i] == ' ') {
 			head = before;

@@ -3,8 +3,10 @@
 
 #include "base/intern.h"
 
-/* What was not measured differs from nothing, and a size or a speed must differ by more than a
- * tenth. */
+/*
+ * What was not measured differs from nothing, and a size or a speed must differ by more than a
+ * tenth.
+ */
 bool facts_differ(const char *name, const char *first, const char *second);
 
 struct fact_pair {

@@ -1,4 +1,5 @@
-/* The tree that a flame graph draws: of one profile, or of two with their stacks matched by name.
+/*
+ * The tree that a flame graph draws: of one profile, or of two with their stacks matched by name.
  */
 #pragma once
 
@@ -20,15 +21,19 @@ enum code_class {
 
 enum code_class code_class_of(const struct function *function);
 
-/* Node 0 is the root. A parent comes before its children, which are linked in the order of their
- * names. */
+/*
+ * Node 0 is the root. A parent comes before its children, which are linked in the order of their
+ * names.
+ */
 struct flame_node {
 	const char *name, *module;
 	enum code_class code;
 	uint32_t parent, first_child, next_sibling;
 	double self[SIDES], total[SIDES];
-	double width; /* each stack counts with the greater of its two costs, so that gains show as
-			 well as losses */
+	/*
+	 * each stack counts with the greater of its two costs, so that gains show as well as losses
+	 */
+	double width;
 };
 
 /* Zero it to begin, and end with flame_release. The texts belong to it. */
@@ -37,7 +42,8 @@ struct flame {
 	struct intern keys, texts;
 };
 
-/* Adds the profile's weights times a factor. Without `has_processes`, all processes count as one.
+/*
+ * Adds the profile's weights times a factor. Without `has_processes`, all processes count as one.
  */
 void flame_add(struct flame *flame, const struct profile *profile, enum side side, double factor,
 	       bool has_processes);

@@ -6,7 +6,8 @@
 #define MIN_CPU_SHARE  0.05
 #define MIN_WAIT_SHARE 0.1
 #define MIN_THREADS    0.005
-/* A node with less work has time to spare if it works for less than this part of its peers' time.
+/*
+ * A node with less work has time to spare if it works for less than this part of its peers' time.
  */
 #define MAX_UNDERLOADED 0.85
 

@@ -8,8 +8,10 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* CPU time counts as a cause beside another only from this ratio on: side effects may reach nearly
- * so far. */
+/*
+ * CPU time counts as a cause beside another only from this ratio on: side effects may reach nearly
+ * so far.
+ */
 #define MIN_CPU_BESIDE 1.6
 
 struct inquiry {
@@ -22,8 +24,10 @@ struct inquiry {
 	enum verdict verdict; /* whose rule is running */
 	double cpu_left;      /* the ratio of CPU time that no rule has yet accounted for */
 	bool polls_in_vain;   /* its long waits for replies are waits for work */
-	/* From a rule that can neither give its verdict nor rule it out: what it saw, and the
-	 * experiment that would settle it. */
+	/*
+	 * From a rule that can neither give its verdict nor rule it out: what it saw, and the
+	 * experiment that would settle it.
+	 */
 	const char *suspicion, *obstacle;
 };
 
@@ -72,12 +76,15 @@ const char *contrast(const struct inquiry *inquiry, enum metric metric);
 void blame(struct inquiry *inquiry, struct cause cause);
 void rule_out(struct inquiry *inquiry, const char *text);
 
-/* Accounts for CPU time being dearer by up to that factor. Returns what that alone adds to a unit.
+/*
+ * Accounts for CPU time being dearer by up to that factor. Returns what that alone adds to a unit.
  */
 double claim_cpu(struct inquiry *inquiry, double factor);
 
-/* These three add evidence, once. The first two add none that was not measured. `remark` may be
- * NULL. */
+/*
+ * These three add evidence, once. The first two add none that was not measured. `remark` may be
+ * NULL.
+ */
 void cite(struct inquiry *inquiry, enum metric metric, const char *remark);
 void cite_fact(struct inquiry *inquiry, const char *name);
 void cite_text(struct inquiry *inquiry, const char *metric, const char *text);

@@ -1,5 +1,7 @@
-/* The figures by which nodes are compared. docs/diagnosis.md gives the thresholds and their
- * reasons. */
+/*
+ * The figures by which nodes are compared. docs/diagnosis.md gives the thresholds and their
+ * reasons.
+ */
 #pragma once
 
 #include "profile/summary.h"

@@ -7,8 +7,10 @@
 
 /* The chance that one metric of some node in a healthy fleet passes for different. */
 #define FALSE_ALARM 0.01
-/* A few peers say little about how nodes vary, so their spread is blended with this guess, which
- * counts as so many. */
+/*
+ * A few peers say little about how nodes vary, so their spread is blended with this guess, which
+ * counts as so many.
+ */
 #define USUAL_DEVIATION 0.06
 #define USUAL_WEIGHT    4
 /* Beyond this many, one more hardly moves a median, and all nodes share one set of figures. */

@@ -13,11 +13,11 @@ struct peer {
 /* One metric of one node against its peers. If it is not known, the ratios are NAN. */
 struct standing {
 	bool is_known;
-	bool is_high, is_low; /* by more than the least effect, and than chance would give in a
-				 fleet of this size */
-	double value, peers;  /* the second is their median */
-	double ratio;         /* with the floor added to both */
-	double low, high;     /* the ratio's 95% interval */
+	/* by more than the least effect, and than chance would give in a fleet of this size */
+	bool is_high, is_low;
+	double value, peers;          /* the second is their median */
+	double ratio;                 /* with the floor added to both */
+	double low, high;             /* the ratio's 95% interval */
 	double peers_low, peers_high; /* the range of the peers' own ratios */
 };
 
@@ -35,13 +35,16 @@ void peers_add(struct peers *peers, const struct peer *node);
 size_t peers_count(const struct peers *peers, const struct peer *node);
 struct standing peers_standing(struct peers *peers, const struct peer *node, enum metric metric);
 
-/* The part of their CPU time that is in a function or a module, and how many samples that rests on.
+/*
+ * The part of their CPU time that is in a function or a module, and how many samples that rests on.
  */
 double peers_share(const struct peers *peers, const struct peer *node, const struct part *part);
 double peers_samples(const struct peers *peers, const struct peer *node);
 
-/* What more than half of them have for a fact of the node's, or as the build of one of its modules;
- * NULL if they do not agree. */
+/*
+ * What more than half of them have for a fact of the node's, or as the build of one of its modules;
+ * NULL if they do not agree.
+ */
 const char *peers_fact(const struct peers *peers, const struct peer *node, const char *name);
 const char *peers_build(const struct peers *peers, const struct peer *node,
 			const struct part *module);

@@ -10,8 +10,10 @@
 /* A node is also idle if it has less than these parts of a busy node's work and working time. */
 #define IDLE_LOAD    0.05
 #define IDLE_WORKING 0.2
-/* A node that does no work at all is taken to do this part of a busy one's, to keep its costs
- * finite. */
+/*
+ * A node that does no work at all is taken to do this part of a busy one's, to keep its costs
+ * finite.
+ */
 #define STALLED_LOAD 0.001
 
 /* Recordings that give one node's name are told apart by their files. */

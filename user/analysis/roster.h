@@ -3,6 +3,8 @@
 
 #include "analysis/diagnosis.h"
 
-/* Gives each node its name, its type and its measures, chooses the unit of work, and finds who is
- * idle. */
+/*
+ * Gives each node its name, its type and its measures, chooses the unit of work, and finds who is
+ * idle.
+ */
 void roster_prepare(struct diagnosis *diagnosis);

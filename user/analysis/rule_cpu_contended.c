@@ -14,8 +14,10 @@ void rule_cpu_contended(struct inquiry *inquiry)
 		return;
 	}
 
-	/* On a slower or busier machine the usual neighbours also hold the CPU for longer, and more
-	 * often. */
+	/*
+	 * On a slower or busier machine the usual neighbours also hold the CPU for longer, and more
+	 * often.
+	 */
 	double strain = has_found(inquiry, VERDICT_MORE_LOAD)
 				? of[METRIC_LOAD].ratio
 				: of[METRIC_CPU].ratio / inquiry->cpu_left;

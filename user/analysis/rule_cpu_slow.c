@@ -74,8 +74,10 @@ static const char *next_step(const struct inquiry *inquiry)
 static void blame_cores(struct inquiry *inquiry, const struct slow_cores *cores)
 {
 	bool is_all = cores->count == cores->of;
-	/* Real work can suffer more than a probe does, and if all of it suffers alike there is no
-	 * second cause. */
+	/*
+	 * Real work can suffer more than a probe does, and if all of it suffers alike there is no
+	 * second cause.
+	 */
 	double size =
 		claim_cpu(inquiry, pow(cores->factor, inquiry->shift.is_concentrated ? 1 : 2));
 

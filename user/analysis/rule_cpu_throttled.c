@@ -20,8 +20,10 @@ void rule_cpu_throttled(struct inquiry *inquiry)
 		blame(inquiry,
 		      (struct cause){
 			      .size = excess(inquiry, METRIC_THROTTLED),
-			      /* Under the same quota as its peers, what needs explaining is why it
-				 reaches it. */
+			      /*
+			       * Under the same quota as its peers, what needs explaining is why it
+			       * reaches it.
+			       */
 			      .is_knock_on = is_usual && (is_dearer(inquiry, METRIC_CPU) ||
 							  has_found(inquiry, VERDICT_MORE_LOAD)),
 			      .summary = "its cgroup's CPU quota stops it",

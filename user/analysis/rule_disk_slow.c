@@ -1,8 +1,10 @@
 /* The device is slower, and not because more is asked of it. */
 #include "analysis/inquiry.h"
 
-/* A disk that others keep this busy, or that is asked for this much more than the peers' are, has a
- * reason to be slow. */
+/*
+ * A disk that others keep this busy, or that is asked for this much more than the peers' are, has a
+ * reason to be slow.
+ */
 #define MAX_RIVAL_SHARE 0.6
 #define MAX_TRAFFIC     1.5
 /* Another process is named if it has this much of the disk's time. */

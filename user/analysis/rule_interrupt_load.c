@@ -1,5 +1,7 @@
-/* Interrupts make all work dearer. Most kernels charge them to whoever was running, so only their
- * rate shows it. */
+/*
+ * Interrupts make all work dearer. Most kernels charge them to whoever was running, so only their
+ * rate shows it.
+ */
 #include "analysis/inquiry.h"
 
 /* More than any interrupt costs, even in a virtual machine. */
@@ -18,8 +20,10 @@ void rule_interrupt_load(struct inquiry *inquiry)
 
 	if (!of[METRIC_INTERRUPTS].is_known)
 		return;
-	/* A program that does more of one thing may cause interrupts, but they slow everything
-	 * alike. */
+	/*
+	 * A program that does more of one thing may cause interrupts, but they slow everything
+	 * alike.
+	 */
 	if (inquiry->shift.is_concentrated && !of[METRIC_IRQ].is_high)
 		factor = fmin(factor, inquiry->shift.rest_ratio);
 	/* A slow core is a better reason than some thousands of interrupts. */

@@ -1,8 +1,10 @@
 /* A cgroup's limit holds its requests back before the disk sees them. */
 #include "analysis/inquiry.h"
 
-/* How much of the extra wait the limit must be seen to cause. With many threads, only part of it is
- * seen. */
+/*
+ * How much of the extra wait the limit must be seen to cause. With many threads, only part of it is
+ * seen.
+ */
 #define MIN_SHARE 0.1
 
 void rule_io_throttled(struct inquiry *inquiry)
@@ -10,8 +12,10 @@ void rule_io_throttled(struct inquiry *inquiry)
 	bool waits = is_dearer(inquiry, METRIC_DISK) || is_dearer(inquiry, METRIC_MEMORY);
 	double size = excess(inquiry, METRIC_DISK) + excess(inquiry, METRIC_MEMORY);
 	const char *limit = own_fact(inquiry, "limit.io");
-	/* Requests that the kernel's threads send on its behalf are held without our seeing whose
-	 * they are. */
+	/*
+	 * Requests that the kernel's threads send on its behalf are held without our seeing whose
+	 * they are.
+	 */
 	bool is_only_suspect = other_fact(inquiry, "limit.io") && !text_equal(limit, "none") &&
 			       !inquiry->of[METRIC_DEVICE].is_high &&
 			       !has_found(inquiry, VERDICT_MEMORY_PRESSURE);

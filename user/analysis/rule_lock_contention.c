@@ -1,12 +1,16 @@
-/* Threads that have work wait longer for each other. Idle pools wait in locks too, and must not
- * count. */
+/*
+ * Threads that have work wait longer for each other. Idle pools wait in locks too, and must not
+ * count.
+ */
 #include "analysis/inquiry.h"
 
 /* A node with fewer threads than this waiting for input has a backlog. */
 #define MAX_UNFED_THREADS 0.25
 
-/* A lock made of conditions or semaphores looks like a pool, but a pool is idle only for want of
- * input. */
+/*
+ * A lock made of conditions or semaphores looks like a pool, but a pool is idle only for want of
+ * input.
+ */
 static bool is_stuck_with_backlog(const struct inquiry *inquiry)
 {
 	const struct standing *of = inquiry->of, *unfed = &of[METRIC_UNFED_THREADS],
@@ -23,7 +27,8 @@ static bool is_stuck_with_backlog(const struct inquiry *inquiry)
 void rule_lock_contention(struct inquiry *inquiry)
 {
 	const struct summary *summary = inquiry->summary;
-	/* Some queues are made of locks, and then a node that is short of input seems to contend.
+	/*
+	 * Some queues are made of locks, and then a node that is short of input seems to contend.
 	 */
 	bool is_seen = is_dearer(inquiry, METRIC_CONTENTION) &&
 		       !(inquiry->of[METRIC_LOAD].is_low &&
@@ -43,8 +48,10 @@ void rule_lock_contention(struct inquiry *inquiry)
 			: excess(inquiry, METRIC_LOCKED_THREADS) / inquiry->of[METRIC_LOAD].value;
 	bool is_knock_on = false;
 
-	/* Whatever holds up a thread that has a lock holds up the others, but contention costs CPU
-	 * time of its own. */
+	/*
+	 * Whatever holds up a thread that has a lock holds up the others, but contention costs CPU
+	 * time of its own.
+	 */
 	vec_each (cause, &inquiry->node->causes)
 		is_knock_on |= cause->verdict != VERDICT_WORK_DIFFERS;
 	blame(inquiry,

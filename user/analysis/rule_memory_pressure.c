@@ -8,8 +8,10 @@ void rule_memory_pressure(struct inquiry *inquiry)
 	const struct summary *summary = inquiry->summary;
 	double hits = vitals_rise(&summary->vitals, "limit.memory_hits");
 	bool is_limited = hits > 0 || summary->reclaim_samples >= MIN_RECLAIM_SAMPLES;
-	/* Any cgroup that streams through files sits at its limit, and is none the worse until it
-	 * has to read things twice. */
+	/*
+	 * Any cgroup that streams through files sits at its limit, and is none the worse until it
+	 * has to read things twice.
+	 */
 	bool reads_again = inquiry->of[METRIC_REFAULTS].is_high;
 	bool stalls = is_dearer(inquiry, METRIC_MEMORY);
 	bool misses_cache = reads_again && inquiry->of[METRIC_DISK_BYTES].is_high &&

@@ -1,5 +1,7 @@
-/* The extra time is in a module that is another build than the peers', or in what such a program
- * calls. */
+/*
+ * The extra time is in a module that is another build than the peers', or in what such a program
+ * calls.
+ */
 #include "analysis/inquiry.h"
 
 #define MIN_SHARE 0.5
@@ -42,8 +44,10 @@ static struct changes find_changes(struct inquiry *inquiry)
 	vec_each (module, &inquiry->shift.modules) {
 		const char *theirs = other_build(inquiry, module);
 
-		/* A library that only the same program's settings or input lead it to use is no
-		 * other build. */
+		/*
+		 * A library that only the same program's settings or input lead it to use is no
+		 * other build.
+		 */
 		if (!theirs || (!*theirs && other_fact(inquiry, "process.arguments"))) {
 			changes.unchanged += module->own;
 			continue;

@@ -1,8 +1,10 @@
 /* It waits longer for the replies to what it sends. */
 #include "analysis/inquiry.h"
 
-/* If replies bring this much of its input, it may be asking for work, and waiting because there is
- * none. */
+/*
+ * If replies bring this much of its input, it may be asking for work, and waiting because there is
+ * none.
+ */
 #define FEED_SHARE 0.5
 
 static bool is_fed_by_replies(const struct inquiry *inquiry)

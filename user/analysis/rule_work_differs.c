@@ -1,5 +1,7 @@
-/* The same code does more for each unit: particular functions cost more, or it asks more of the
- * disk. */
+/*
+ * The same code does more for each unit: particular functions cost more, or it asks more of the
+ * disk.
+ */
 #include "analysis/inquiry.h"
 
 #define NEXT_STEP                                                                                  \
@@ -13,8 +15,10 @@ static bool is_machine_cleared(const struct inquiry *inquiry)
 	       inquiry->of[METRIC_OF_PROBE(PROBE_FLOATING)].ratio < MAX_PROBE_RATIO;
 }
 
-/* With less work, what runs by the clock costs more for each unit without costing more for each
- * second. */
+/*
+ * With less work, what runs by the clock costs more for each unit without costing more for each
+ * second.
+ */
 static bool is_only_overhead(const struct inquiry *inquiry)
 {
 	const struct shifted_parts *culprits = &inquiry->shift.culprits;
@@ -35,8 +39,10 @@ static bool is_only_overhead(const struct inquiry *inquiry)
 static bool computes_more(const struct inquiry *inquiry)
 {
 	const struct standing *of = inquiry->of;
-	/* A program that waits more finds its caches cold and switches more, which is no difference
-	 * in its work. */
+	/*
+	 * A program that waits more finds its caches cold and switches more, which is no difference
+	 * in its work.
+	 */
 	bool is_held_up = inquiry->node->causes.count > has_found(inquiry, VERDICT_MORE_LOAD) ||
 			  is_dearer(inquiry, METRIC_REPLIES) ||
 			  is_dearer(inquiry, METRIC_CONTENTION);
@@ -48,14 +54,18 @@ static bool computes_more(const struct inquiry *inquiry)
 	if (inquiry->shift.is_concentrated)
 		return !is_held_up ||
 		       !text_equal(inquiry->shift.culprits.items[0].part->family, "[kernel]");
-	/* Where one function is nearly everything, it cannot stand out, and the probes must clear
-	 * the machine. */
+	/*
+	 * Where one function is nearly everything, it cannot stand out, and the probes must clear
+	 * the machine.
+	 */
 	return (!is_held_up || inquiry->cpu_left >= MIN_CPU_BESIDE) && !inquiry->shift.is_even &&
 	       of[METRIC_LOAD].is_known && is_machine_cleared(inquiry);
 }
 
-/* Peers that hardly use the disk differ among themselves by any factor, so their spread is no
- * guide. */
+/*
+ * Peers that hardly use the disk differ among themselves by any factor, so their spread is no
+ * guide.
+ */
 static bool is_beyond_peers(const struct inquiry *inquiry, enum metric metric)
 {
 	return inquiry->of[metric].ratio >

@@ -6,8 +6,10 @@
 
 /* A culprit has at least this part of the excess, and rose by more than the whole. */
 #define MIN_CULPRIT_EXCESS 0.1
-/* Their share of the samples must have risen by this many standard errors, allowing for shares that
- * wander by themselves. */
+/*
+ * Their share of the samples must have risen by this many standard errors, allowing for shares that
+ * wander by themselves.
+ */
 #define MIN_SHIFT_ERRORS 3.0
 #define USUAL_WANDER     0.06
 /* And the rest must have had no more than this part of the slowdown. */

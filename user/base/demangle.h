@@ -3,8 +3,10 @@
 
 #include "base/util.h"
 
-/* The length of a symbol without the suffixes that mark a piece or a clone, such as .cold or
- * .isra.0. */
+/*
+ * The length of a symbol without the suffixes that mark a piece or a clone, such as .cold or
+ * .isra.0.
+ */
 size_t symbol_base_length(const char *symbol);
 
 /* A C++ or Rust symbol as it is written in source; any other unchanged. The caller frees it. */

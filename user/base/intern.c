@@ -16,7 +16,8 @@ static uint64_t hash_bytes(const char *bytes, size_t size)
 	return hash;
 }
 
-/* Members with equal hashes take consecutive keys. Leaves in *key the one found, or the first free.
+/*
+ * Members with equal hashes take consecutive keys. Leaves in *key the one found, or the first free.
  */
 static uint32_t search(const struct intern *set, const void *bytes, size_t size, uint64_t *key)
 {

@@ -14,8 +14,10 @@ double quantile_of(const double *sorted, size_t count, double fraction);
 /* Reorders the values. */
 double median_of(double *values, size_t count);
 
-/* A standard deviation that outliers do not sway, from the median distance to the centre.
- * Overwrites the values. */
+/*
+ * A standard deviation that outliers do not sway, from the median distance to the centre.
+ * Overwrites the values.
+ */
 double robust_deviation(double *values, size_t count, double centre);
 
 /* How many standard deviations above its mean a normal variable is with that chance. */

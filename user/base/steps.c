@@ -5,7 +5,7 @@
 static void tell(const struct steps *steps, const struct step *step)
 {
 	if (steps->listen)
-		steps->listen(steps->context, step);
+		steps->listen(step);
 }
 
 size_t step_begin(struct steps *steps, const char *name, const char *command, const char *format,

@@ -18,8 +18,7 @@ struct step {
 struct steps {
 	VEC(struct step) list;
 	/* If set, it is called as each step begins and as it ends. */
-	void (*listen)(void *context, const struct step *step);
-	void *context;
+	void (*listen)(const struct step *step);
 };
 
 /* The format gives the parameters. */

@@ -106,3 +106,21 @@ char *shell_quoted(const char *word)
 	buffer_put(&quoted, "'", 2);
 	return (char *)quoted.items;
 }
+
+char *path_joined(const char *folder, const char *name)
+{
+	return alloc_printf("%s%s%s", folder, text_ends(folder, "/") ? "" : "/", name);
+}
+
+bool path_is_system(const char *path)
+{
+	static const char *const folders[] = {
+		"/lib/",       "/lib32/",     "/lib64/",       "/usr/lib/",
+		"/usr/lib32/", "/usr/lib64/", "/usr/libexec/",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		if (text_starts(path, folders[i]))
+			return true;
+	return false;
+}

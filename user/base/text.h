@@ -12,6 +12,12 @@ NONNULL_RESULT char *text_printable(const char *text);
 /* The word as a shell must be given it. The caller frees it. */
 NONNULL_RESULT char *shell_quoted(const char *word);
 
+/* The caller frees it. */
+NONNULL_RESULT char *path_joined(const char *folder, const char *name);
+
+/* Whether it is in a folder where a distribution keeps its libraries. */
+bool path_is_system(const char *path);
+
 /* Reads all of the text as a decimal number. */
 bool text_to_u64(const char *text, uint64_t *value);
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 /* Divides by `step` until the value is small enough or the prefixes run out. */
@@ -78,4 +79,16 @@ struct quantity ratio_text(double ratio)
 
 	snprintf(text.text, sizeof(text.text), "%.*fx", ratio < 9.995 ? 2 : ratio < 99.95, ratio);
 	return text;
+}
+
+struct quantity utc_text(uint64_t unix_time_ns)
+{
+	time_t whole_s = (time_t)(unix_time_ns / NS_PER_S);
+	struct quantity when;
+	size_t length =
+		strftime(when.text, sizeof(when.text), "%FT%T", gmtime_r(&whole_s, &(struct tm){}));
+
+	snprintf(when.text + length, sizeof(when.text) - length, ".%03dZ",
+		 (int)(unix_time_ns % NS_PER_S / NS_PER_MS));
+	return when;
 }

@@ -16,3 +16,5 @@ struct quantity bytes_text(double bytes);
 struct quantity value_text(double value, const char *unit);
 /* "1.62x", or "-" if it is unknown. */
 struct quantity ratio_text(double ratio);
+/* Such as 2026-01-31T12:00:00.000Z. */
+struct quantity utc_text(uint64_t unix_time_ns);

@@ -202,7 +202,8 @@ void block_io_put_totals(struct block_io *block_io, uint64_t now_ns)
 			((struct wire_io_sum *)sums.values)[i], now_ns);
 }
 
-/* The hooks never saw these begin. The kernel's count of requests in flight shows that they remain.
+/*
+ * The hooks never saw these begin. The kernel's count of requests in flight shows that they remain.
  */
 static void put_inherited(struct block_io *block_io)
 {

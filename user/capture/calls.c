@@ -10,8 +10,10 @@
 
 #define FREE_HITS     10000 /* of each function */
 #define ALL_FREE_HITS 100000
-/* Budget that goes unused is kept, but not so much that a function that turns hot runs wild for
- * long. */
+/*
+ * Budget that goes unused is kept, but not so much that a function that turns hot runs wild for
+ * long.
+ */
 #define MAX_CREDIT_NS ((double)NS_PER_S)
 
 struct site {

@@ -16,7 +16,8 @@ struct calls;
 struct calls *calls_open(const struct calls_options *options, const struct target *target,
 			 char *const *command, struct programs *programs, struct error *err);
 
-/* Looks for the functions in a process that the target has gained, or in what it has loaded since.
+/*
+ * Looks for the functions in a process that the target has gained, or in what it has loaded since.
  */
 void calls_visit(struct calls *calls, pid_t tgid);
 

@@ -1,7 +1,8 @@
 #include "capture/counters.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
+
+#include "capture/perf_event.h"
 
 #define MAX_THREADS 2048
 #define FILES_SHARE 16 /* a counter takes at most this part of the descriptors */
@@ -9,8 +10,6 @@
 void counter_follow(struct counter *counter, pid_t tid)
 {
 	struct perf_event_attr attr = {
-
-		.size = sizeof(attr),
 		.type = counter->type,
 		.config = counter->config,
 		.inherit = 1,
@@ -20,7 +19,7 @@ void counter_follow(struct counter *counter, pid_t tid)
 	if (counter->has_failed)
 		return;
 
-	int fd = (int)syscall(SYS_perf_event_open, &attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = perf_event_open(&attr, tid, -1, 0);
 
 	if (fd >= 0)
 		vec_push(&counter->events, fd);

@@ -1,5 +1,7 @@
-/* Counts of one kind of perf event, such as cycles, over some threads and all that descend from
- * them. */
+/*
+ * Counts of one kind of perf event, such as cycles, over some threads and all that descend from
+ * them.
+ */
 #pragma once
 
 #include <linux/perf_event.h>

@@ -151,7 +151,7 @@ static void handle_stack(struct events *events, const struct wire_stack_event *e
 		block_io_on_stack(
 			events->block_io, event->number,
 			event->serial ? scribe_thread(&events->scribe, &event->thread) : 0, stack);
-	else
+	else if (event->header.type == WIRE_GROWTH)
 		put_growth(events, event, stack);
 }
 
@@ -175,7 +175,7 @@ void events_handle(struct events *events, const void *event, size_t size)
 {
 	const struct wire_header *header = event;
 
-	switch (header->type) {
+	switch ((enum wire_type)header->type) {
 	case WIRE_WAIT_END:
 		waits_on_end(events->waits, event);
 		break;
@@ -199,8 +199,12 @@ void events_handle(struct events *events, const void *event, size_t size)
 		apply_changes(events, header->time_ns);
 		stacks_preload(events->stacks, &((const struct wire_exec *)event)->thread);
 		break;
-	default:
+	case WIRE_SAMPLE:
+	case WIRE_WAIT_STACK:
+	case WIRE_IO_STACK:
+	case WIRE_GROWTH:
 		handle_stack(events, event, size);
+		break;
 	}
 }
 

@@ -52,8 +52,10 @@ void events_put_unsampled(struct events *events, uint64_t cpu_ns, bool sees_kern
 /* Writes the kernel's tables and a point of the timeline. Handle the threads' totals first. */
 void events_put_totals(struct events *events, uint64_t now_ns);
 
-/* Writes the names that have become known since their frames were met, and checks what counting
- * calls costs. */
+/*
+ * Writes the names that have become known since their frames were met, and checks what counting
+ * calls costs.
+ */
 void events_catch_up(struct events *events);
 
 /* Sets the moment at which the recording ends. Events from before it may still follow. */

@@ -21,7 +21,8 @@ uint32_t frames_at_line(struct frames *frames, uint32_t function, const char *fi
 /* Moves a frame into a function; or, if `frame` is 0, makes a new one there. */
 uint32_t frames_define(struct frames *frames, uint32_t frame, uint32_t function);
 
-/* Writes the source lines that have been found. At the end it waits for the rest, within a limit.
+/*
+ * Writes the source lines that have been found. At the end it waits for the rest, within a limit.
  */
 void frames_catch_up(struct frames *frames, bool is_end);
 

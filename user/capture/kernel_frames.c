@@ -55,7 +55,6 @@ void kernel_frames_learn(struct kernel_frames *kernel, const struct mapped_code 
 
 static enum role role_of(const char *name)
 {
-
 	if (text_starts(name, "bpf_trace_run") || text_starts(name, "__bpf_trace_") ||
 	    text_starts(name, "__traceiter_"))
 		return ROLE_HOOK;
@@ -75,8 +74,10 @@ static uint32_t learn_address(struct kernel_frames *kernel, uint64_t address, bo
 	const struct symbol *symbol = symtab_find(table, address);
 	struct module *module = modules_named(kernel->modules, MODULE_KERNEL, "[kernel]");
 
-	/* A return address stands for the call before it. An interrupted function's first byte does
-	 * not. */
+	/*
+	 * A return address stands for the call before it. An interrupted function's first byte does
+	 * not.
+	 */
 	if (is_return && !(symbol && symbol->start == address))
 		symbol = symtab_find(table, --address);
 	if (!symbol)
@@ -130,10 +131,8 @@ void kernel_frames_free(struct kernel_frames *kernel)
 {
 	if (!kernel)
 		return;
-
 	symtab_free(&kernel->late);
 	map_free(&kernel->known[0]);
 	map_free(&kernel->known[1]);
-
 	free(kernel);
 }

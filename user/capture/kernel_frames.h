@@ -1,5 +1,7 @@
-/* The frames of kernel stacks. Addresses are secret and differ at each boot, so only names are
- * kept. */
+/*
+ * The frames of kernel stacks. Addresses are secret and differ at each boot, so only names are
+ * kept.
+ */
 #pragma once
 
 #include "capture/frames.h"

@@ -1,7 +1,6 @@
 #include "capture/loader.h"
 
 #include <bpf/bpf.h>
-
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/utsname.h>

@@ -77,8 +77,10 @@ void pattern_refuse(struct pattern *pattern, const char *name, const char *reaso
 		pattern->refusal ?: alloc_printf("%s cannot be counted: it %s", name, reason);
 }
 
-/* The fewest edits that make the word appear in the name, doubled, and one more if it is not then
- * all of the name. */
+/*
+ * The fewest edits that make the word appear in the name, doubled, and one more if it is not then
+ * all of the name.
+ */
 static size_t distance_within(const char *word, const char *name)
 {
 	size_t length = strnlen(word, MAX_COMPARED), edits[MAX_COMPARED + 1], least = length;

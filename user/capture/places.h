@@ -1,4 +1,5 @@
-/* Looks up frames' source lines and inlined calls on a thread of its own, so the ring never waits.
+/*
+ * Looks up frames' source lines and inlined calls on a thread of its own, so the ring never waits.
  */
 #pragma once
 

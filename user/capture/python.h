@@ -4,7 +4,8 @@
 #include "bpf/wire.h"
 #include "capture/frames.h"
 
-/* Returns false for a version whose layout is unknown. `bias` is run-time less link-time address.
+/*
+ * Returns false for a version whose layout is unknown. `bias` is run-time less link-time address.
  */
 bool python_layout(const struct python_build *build, uint64_t bias, struct wire_python *layout);
 

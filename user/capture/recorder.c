@@ -6,12 +6,9 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-
 #include "capture/journal.h"
 #include "capture/kernel_symbols.h"
-
 #include "capture/survey.h"
-
 #include "capture/waits.h"
 #include "host/secrets.h"
 
@@ -32,7 +29,8 @@
 /* An event may be this much older than one that reached the ring before it. */
 #define DISORDER_NS (250 * NS_PER_MS)
 
-/* A recorder that waits its turn behind a busy target loses samples. It uses no more CPU for this.
+/*
+ * A recorder that waits its turn behind a busy target loses samples. It uses no more CPU for this.
  */
 #define RECORDER_NICENESS (-10)
 

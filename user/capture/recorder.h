@@ -1,5 +1,7 @@
-/* One recording from start to end: open, prepare, start, step until it is time to stop, stop,
- * finish. */
+/*
+ * One recording from start to end: open, prepare, start, step until it is time to stop, stop,
+ * finish.
+ */
 #pragma once
 
 #include "capture/events.h"
@@ -49,8 +51,10 @@ const char *recorder_step(struct recorder *recorder, int wake_fd);
 
 void recorder_stop(struct recorder *recorder);
 
-/* After the stop, if wanted: first take the hooks out of the kernel, or the probes would time them
- * too. */
+/*
+ * After the stop, if wanted: first take the hooks out of the kernel, or the probes would time them
+ * too.
+ */
 void recorder_unload(struct recorder *recorder);
 void recorder_probe(struct recorder *recorder);
 

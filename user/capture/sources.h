@@ -37,8 +37,8 @@ struct sources {
 
 	struct ring_buffer *ring;
 	struct perf_scope sampled, watched;
-	uint64_t lost; /* as the timers last said: their ring tells of a loss only when a sample
-			  follows */
+	/* as the timers last said: their ring tells of a loss only when a sample follows */
+	uint64_t lost;
 	uint64_t next_asking_ns;
 };
 
@@ -57,8 +57,7 @@ int sources_fd(const struct sources *sources);
 /* Hands over the events that are waiting. Returns false if it was stopped before the last. */
 bool sources_read(struct sources *sources);
 
-/* Adapts to what has changed, such as the CPUs or the limit on the rate, and adds shortfalls.
- */
+/* Adapts to what has changed, such as the CPUs or the limit on the rate, and adds shortfalls. */
 void sources_maintain(struct sources *sources);
 
 void sources_stop(struct sources *sources);

@@ -1,7 +1,6 @@
 #include "capture/stacks.h"
 
 #include "capture/jit.h"
-
 #include "capture/python.h"
 #include "capture/runtimes.h"
 #include "unwind/unwind.h"

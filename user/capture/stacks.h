@@ -24,7 +24,8 @@ void stacks_keep_python(struct stacks *stacks, const struct wire_python_stack *e
 /* Writes the names that have become known since their frames were met. */
 void stacks_catch_up(struct stacks *stacks, bool is_end);
 
-/* Reads the files that the thread's process has mapped now, without waiting for a sample in them.
+/*
+ * Reads the files that the thread's process has mapped now, without waiting for a sample in them.
  */
 void stacks_preload(struct stacks *stacks, const struct wire_thread *thread);
 

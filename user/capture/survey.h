@@ -1,4 +1,5 @@
-/* Writes the facts of the machine and the target, and again whenever one is seen to have changed.
+/*
+ * Writes the facts of the machine and the target, and again whenever one is seen to have changed.
  */
 #pragma once
 

@@ -10,7 +10,8 @@ struct thread_names *thread_names_new(void);
 
 void thread_names_apply(struct thread_names *names, const struct change *change);
 
-/* Completes a thread that has only its IDs. One that no change has told of is looked up in /proc.
+/*
+ * Completes a thread that has only its IDs. One that no change has told of is looked up in /proc.
  */
 void thread_names_fill(struct thread_names *names, struct wire_thread *thread);
 

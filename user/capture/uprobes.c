@@ -43,8 +43,7 @@ struct reading {
 
 static bool is_system_library(const char *path)
 {
-	return (text_starts(path, "/lib") || text_starts(path, "/usr/lib")) &&
-	       strstr(path_name(path), ".so");
+	return path_is_system(path) && strstr(path_name(path), ".so");
 }
 
 static bool is_sought(const struct reading *reading, size_t index)
@@ -94,8 +93,10 @@ static void consider(void *context, const struct function_entry *function)
 	AUTO_FREE char *symbol =
 		alloc_printf("%.*s", (int)(suffix - function->symbol), function->symbol);
 
-	/* Where the compiler has split a function, callers may hold its start and call only the
-	 * rest. */
+	/*
+	 * Where the compiler has split a function, callers may hold its start and call only the
+	 * rest.
+	 */
 	if (strstr(suffix, ".part"))
 		intern_text(&reading->bypassed, symbol);
 	if (strstr(suffix, ".part") || strstr(suffix, ".cold") || text_ends(symbol, "@plt") ||

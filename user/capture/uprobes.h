@@ -22,8 +22,10 @@ struct probed_function {
 
 struct uprobes;
 
-/* Sets the probes that can be set now. `command` is that of a target that has yet to start, or
- * NULL. Borrows the patterns. */
+/*
+ * Sets the probes that can be set now. `command` is that of a target that has yet to start, or
+ * NULL. Borrows the patterns.
+ */
 struct uprobes *uprobes_new(const struct text_list *patterns, struct bpf_program *program,
 			    const struct target *target, char *const *command);
 
@@ -37,8 +39,10 @@ size_t uprobes_count(const struct uprobes *uprobes);
 struct probed_function *uprobes_function(struct uprobes *uprobes, size_t index);
 void uprobes_detach(struct uprobes *uprobes, size_t index);
 
-/* Why the pattern with that index has no probe, or why there are too many; NULL if all is well. The
- * caller frees it. */
+/*
+ * Why the pattern with that index has no probe, or why there are too many; NULL if all is well. The
+ * caller frees it.
+ */
 char *uprobes_complaint(const struct uprobes *uprobes, size_t pattern);
 
 void uprobes_free(struct uprobes *uprobes);

@@ -129,7 +129,8 @@ void waits_on_totals(struct waits *waits, const struct wire_totals *event,
 	uint64_t from_ns = scribe_clip(scribe, MAX(account->until_ns, event->entered_ns));
 	uint64_t step_ns[STATE_COUNT], sum_ns = 0;
 
-	/* A long wait is written as it goes on, so that it is there even if the recorder is killed.
+	/*
+	 * A long wait is written as it goes on, so that it is there even if the recorder is killed.
 	 */
 	if (account->episode && account->episode == event->wait.episode &&
 	    chance_of_stack(scribe, &event->wait, event->header.time_ns) == 1)

@@ -25,7 +25,8 @@ struct agent {
 	enum word next_pause;
 };
 
-/* If the controller has gone, SIGPIPE or the alarm ends this process, and that ends the recorder.
+/*
+ * If the controller has gone, SIGPIPE or the alarm ends this process, and that ends the recorder.
  */
 static void tell(enum word word, const void *bytes, size_t size)
 {

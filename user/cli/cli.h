@@ -25,6 +25,8 @@ int doctor_main(int argc, char **argv);
 
 void messages_init(void);
 void messages_be_verbose(void);
+/* What to exit with if memory runs out. */
+void messages_set_failure_status(int status);
 /* Warnings become detail for -v. */
 void messages_hush_warnings(void);
 /* Every message, even most of those for -v, is also written there with its time. NULL ends that. */
@@ -52,18 +54,48 @@ uint64_t parse_time_ns(const struct argp_state *state, const char *flag, const c
 const void *parse_choice(const struct argp_state *state, const char *flag, const char *text,
 			 const void *table, size_t row_size);
 
-/* The row of such a table that was chosen; if none was, the one that the output's name suggests, or
- * the first. */
-const void *choose_format(const void *chosen, const char *path, const void *table, size_t row_size);
+/*
+ * The row of such a table that was chosen; if none was, the one that the output's name suggests, or
+ * the first.
+ */
+const void *choose_format(const struct argp_state *state, const void *chosen, const char *path,
+			  const void *table, size_t row_size);
+
+/* The keys of options that have no letter. */
+enum {
+	OPTION_FORMAT = 256,
+	FIRST_OWN_OPTION,
+};
+
+/* --format and -o: the rows for a command's options, what they fill in, and their parser. */
+/* clang-format off */
+#define RESULT_OPTIONS(choices) \
+	{ "format", OPTION_FORMAT, "FORMAT", 0, choices, 0 }, \
+	{ "output", 'o', "FILE", 0, "Write to FILE, in the format that its name suggests", 0 }
+/* clang-format on */
+
+struct results {
+	const void *table;
+	size_t row_size;
+	const void *format; /* a row of the table, once the arguments are parsed */
+	const char *path;
+};
+
+#define RESULTS_IN(formats) ((struct results){ .table = (formats), .row_size = sizeof(*(formats)) })
+
+error_t parse_results(int key, const char *text, const struct argp_state *state,
+		      struct results *results);
 
 /* output.c: where a command's results go. A path of NULL or "-" is standard output. */
 
+bool is_standard_output(const char *path);
 FILE *output_open(const char *path, struct error *err);
 int output_close(FILE *out, const char *path, struct error *err);
 
 /* process.c */
 
-/* Returns a signalfd for SIGCHLD and the signals that ask us to end, and gives the mask as it was.
+/*
+ * Returns a signalfd for SIGCHLD and the signals that ask us to end, and gives the mask as it was.
  */
 int signals_take(sigset_t *original_mask, struct error *err);
 /* There are a few descriptors for each CPU, process or host. */

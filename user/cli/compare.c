@@ -3,15 +3,13 @@
 #include "render/analysis.h"
 
 enum {
-	OPTION_FORMAT = 256,
-	OPTION_PER,
+	OPTION_PER = FIRST_OWN_OPTION,
 };
 
 /* clang-format off */
 static const struct argp_option options[] = {
 	{ "per", OPTION_PER, "BASIS", 0, "Give costs for each unit of work (the default, if it was measured), second or run", 0 },
-	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), json, svg or html", 0 },
-	{ "output", 'o', "FILE", 0, "Write to FILE, not to standard output", 0 },
+	RESULT_OPTIONS("text (the default), json, svg or html"),
 	{},
 };
 /* clang-format on */
@@ -28,24 +26,19 @@ static const struct basis_name {
 } bases[] = { { "work", BASIS_WORK }, { "second", BASIS_SECOND }, { "run", BASIS_RUN }, {} };
 
 struct arguments {
-	const char *paths[SIDES], *output;
+	const char *paths[SIDES];
 	enum basis basis;
-	const struct comparison_format *format;
+	struct results results;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	struct arguments *args = state->input;
 
-	if (key == OPTION_FORMAT)
-		args->format = parse_choice(state, "--format", text, comparison_formats,
-					    sizeof(*args->format));
-	else if (key == OPTION_PER)
+	if (key == OPTION_PER)
 		args->basis = ((const struct basis_name *)parse_choice(state, "--per", text, bases,
 								       sizeof(*bases)))
 				      ->basis;
-	else if (key == 'o')
-		args->output = text;
 	else if (key == ARGP_KEY_ARG && state->arg_num < SIDES)
 		args->paths[state->arg_num] = text;
 	else if (key == ARGP_KEY_ARG)
@@ -53,7 +46,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	else if (key == ARGP_KEY_END && !args->paths[AFTER])
 		usage_error(state, "name two recordings, the one before and the one after");
 	else
-		return ARGP_ERR_UNKNOWN;
+		return parse_results(key, text, state, &args->results);
 	return 0;
 }
 
@@ -61,21 +54,20 @@ int compare_main(int argc, char **argv)
 {
 	const struct argp parser = { options, parse_option, "BEFORE AFTER", help,
 				     .children = common_options };
-	struct arguments args = {};
+	struct arguments args = { .results = RESULTS_IN(comparison_formats) };
 	struct error err = {};
 
 	parse_arguments(&parser, argc, argv, &args);
-	args.format =
-		choose_format(args.format, args.output, comparison_formats, sizeof(*args.format));
 
+	const struct comparison_format *format = args.results.format;
 	CLEANUP(comparison_cleanup)
 	struct comparison *comparison = comparison_new(args.paths, args.basis, &err);
-	bool is_read = comparison && !(args.format->needs_stacks &&
+	bool is_read = comparison && !(format->needs_stacks &&
 				       comparison_add_stacks(comparison, args.paths, &err));
-	FILE *out = is_read ? output_open(args.output, &err) : NULL;
+	FILE *out = is_read ? output_open(args.results.path, &err) : NULL;
 
 	if (!out)
 		return say_error(&err);
-	args.format->render(out, comparison);
-	return output_close(out, args.output, &err) ? say_error(&err) : EXIT_SUCCESS;
+	format->render(out, comparison);
+	return output_close(out, args.results.path, &err) ? say_error(&err) : EXIT_SUCCESS;
 }

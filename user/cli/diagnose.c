@@ -10,14 +10,9 @@
 #include "fleet/folder.h"
 #include "recording/reader.h"
 
-enum {
-	OPTION_FORMAT = 256,
-};
-
 /* clang-format off */
 static const struct argp_option options[] = {
-	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), json or html", 0 },
-	{ "output", 'o', "FILE", 0, "Write to FILE, not to standard output", 0 },
+	RESULT_OPTIONS("text (the default), json or html"),
 	{},
 };
 /* clang-format on */
@@ -30,25 +25,19 @@ static const char help[] =
 
 struct arguments {
 	struct text_list paths;
-	const char *output;
-	const struct diagnosis_format *format;
+	struct results results;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	struct arguments *args = state->input;
 
-	if (key == OPTION_FORMAT)
-		args->format = parse_choice(state, "--format", text, diagnosis_formats,
-					    sizeof(*args->format));
-	else if (key == 'o')
-		args->output = text;
-	else if (key == ARGP_KEY_ARG)
+	if (key == ARGP_KEY_ARG)
 		vec_push(&args->paths, text);
 	else if (key == ARGP_KEY_NO_ARGS)
 		usage_error(state, "name the recordings of two or more nodes, or a folder of them");
 	else
-		return ARGP_ERR_UNKNOWN;
+		return parse_results(key, text, state, &args->results);
 	return 0;
 }
 
@@ -73,8 +62,7 @@ static bool add_folder(struct text_list *files, struct intern *seen, const char 
 
 	for (int i = 0; i < count; i++) {
 		AUTO_FREE struct dirent *entry = entries[i];
-		AUTO_FREE char *path = alloc_printf(
-			"%s%s%s", folder, text_ends(folder, "/") ? "" : "/", entry->d_name);
+		AUTO_FREE char *path = path_joined(folder, entry->d_name);
 
 		if (*entry->d_name != '.' && !text_ends(path, ".old") &&
 		    !text_ends(path, PARTIAL_SUFFIX) &&
@@ -111,20 +99,19 @@ int diagnose_main(int argc, char **argv)
 {
 	const struct argp parser = { options, parse_option, "FILE|DIR...", help,
 				     .children = common_options };
-	struct arguments args = {};
+	struct arguments args = { .results = RESULTS_IN(diagnosis_formats) };
 	CLEANUP(intern_free) struct intern seen = {};
 	struct text_list files = {};
 	struct error err = {};
 
 	parse_arguments(&parser, argc, argv, &args);
-	args.format =
-		choose_format(args.format, args.output, diagnosis_formats, sizeof(*args.format));
 	vec_each (path, &args.paths)
 		if (!add_folder(&files, &seen, *path))
 			add_once(&files, &seen, *path);
 
-	int status = diagnose_files(&files, args.format, args.output, &err) ? say_error(&err)
-									    : EXIT_SUCCESS;
+	int status = diagnose_files(&files, args.results.format, args.results.path, &err)
+			     ? say_error(&err)
+			     : EXIT_SUCCESS;
 
 	vec_free(&files);
 	vec_free(&args.paths);

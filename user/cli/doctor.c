@@ -3,12 +3,9 @@
 #include "cli/cli.h"
 #include "host/process.h"
 
-#define OPTION_FORMAT 256
-
 /* clang-format off */
 static const struct argp_option options[] = {
-	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json", 0 },
-	{ "output", 'o', "FILE", 0, "Write to FILE, not to standard output", 0 },
+	RESULT_OPTIONS("text (the default) or json"),
 	{},
 };
 /* clang-format on */
@@ -20,23 +17,17 @@ static const char help[] =
 	"  ebprof doctor --format json      what this user can do without sudo";
 
 struct arguments {
-	const char *output;
-	const struct checkup_format *format;
+	struct results results;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	struct arguments *args = state->input;
 
-	if (key == OPTION_FORMAT)
-		args->format = parse_choice(state, "--format", text, checkup_formats,
-					    sizeof(*args->format));
-	else if (key == 'o')
-		args->output = text;
-	else if (key == ARGP_KEY_ARG)
+	if (key == ARGP_KEY_ARG)
 		usage_error(state, "it takes no '%s'; it examines this machine", text);
 	else
-		return ARGP_ERR_UNKNOWN;
+		return parse_results(key, text, state, &args->results);
 	return 0;
 }
 
@@ -59,24 +50,23 @@ int doctor_main(int argc, char **argv)
 {
 	const struct argp parser = { options, parse_option, NULL, help,
 				     .children = common_options };
-	struct arguments args = {};
+	struct arguments args = { .results = RESULTS_IN(checkup_formats) };
 	struct checkup checkup = {};
 	struct error err = {};
 
 	parse_arguments(&parser, argc, argv, &args);
-	args.format =
-		choose_format(args.format, args.output, checkup_formats, sizeof(*args.format));
 
-	FILE *out = output_open(args.output, &err);
+	const struct checkup_format *format = args.results.format;
+	FILE *out = output_open(args.results.path, &err);
 
 	if (!out)
 		return say_error(&err);
 	examine(&checkup);
-	args.format->render(out, &checkup);
+	format->render(out, &checkup);
 
 	int status = checkup.backend ? EXIT_SUCCESS : EXIT_FAILURE;
 
 	vec_free(&checkup.checks);
 	intern_free(&checkup.texts);
-	return output_close(out, args.output, &err) ? say_error(&err) : status;
+	return output_close(out, args.results.path, &err) ? say_error(&err) : status;
 }

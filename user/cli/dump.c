@@ -11,15 +11,13 @@
 #include "cli/cli.h"
 
 enum {
-	OPTION_FORMAT = 256,
-	OPTION_VERIFY,
+	OPTION_VERIFY = FIRST_OWN_OPTION,
 };
 
 /* clang-format off */
 static const struct argp_option options[] = {
 	{ "verify", OPTION_VERIFY, NULL, 0, "Print only the summary, and exit with 1 if the file is damaged", 0 },
-	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json, with an object on each line", 0 },
-	{ "output", 'o', "FILE", 0, "Write to FILE, not to standard output", 0 },
+	RESULT_OPTIONS("text (the default) or json, with an object on each line"),
 	{},
 };
 /* clang-format on */
@@ -33,46 +31,41 @@ static const char help[] =
 	"  ebprof dump --format json ebprof.data | jq 'select(.type == \"step\")'";
 
 struct arguments {
-	const char *path, *parent, *output;
+	const char *path, *parent;
 	bool verifies;
-	const struct dump_format *format;
+	struct results results;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	struct arguments *args = state->input;
 
-	if (key == OPTION_FORMAT)
-		args->format =
-			parse_choice(state, "--format", text, dump_formats, sizeof(*args->format));
-	else if (key == OPTION_VERIFY)
+	if (key == OPTION_VERIFY)
 		args->verifies = true;
-	else if (key == 'o')
-		args->output = text;
 	else if (key == ARGP_KEY_ARG && (state->arg_num > 1 || !*text))
 		usage_error(state, "it takes one recording and at most one folder, not '%s'", text);
 	else if (key == ARGP_KEY_ARG)
 		*(state->arg_num ? &args->parent : &args->path) = text;
 	else if (key == ARGP_KEY_END && !args->path)
 		usage_error(state, "name a recording, such as " DEFAULT_RECORDING);
-	else if (key == ARGP_KEY_END && args->parent && args->output)
+	else if (key == ARGP_KEY_END && args->parent && args->results.path)
 		usage_error(state,
 			    "a dump goes to a folder or to the file after -o; name only one");
 	else
-		return ARGP_ERR_UNKNOWN;
+		return parse_results(key, text, state, &args->results);
 	return 0;
 }
 
 static int dump_to_output(struct reader *reader, const struct arguments *args,
 			  struct census *census, struct error *err)
 {
-	FILE *out = output_open(args->output, err), *details = args->verifies ? NULL : out;
+	FILE *out = output_open(args->results.path, err), *details = args->verifies ? NULL : out;
 
 	if (!out)
 		return error_result(err);
-	dump_recording(reader, args->format, (struct dump_streams){ details, details, out },
+	dump_recording(reader, args->results.format, (struct dump_streams){ details, details, out },
 		       census);
-	return output_close(out, args->output, err);
+	return output_close(out, args->results.path, err);
 }
 
 /* The folder is private, as the recording is. The caller frees its path. */
@@ -83,8 +76,8 @@ static char *make_folder(const char *parent, struct error *err)
 
 	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime_r(&now, &(struct tm){}));
 
-	AUTO_FREE char *path = alloc_printf("%s%sebprof-dump-%s-XXXXXX", parent,
-					    text_ends(parent, "/") ? "" : "/", stamp);
+	AUTO_FREE char *name = alloc_printf("ebprof-dump-%s-XXXXXX", stamp);
+	AUTO_FREE char *path = path_joined(parent, name);
 
 	if ((mkdir(parent, 0777) && errno != EEXIST) || !mkdtemp(path)) {
 		error_set(err, errno,
@@ -107,14 +100,17 @@ static int dump_to_folder(struct reader *reader, const struct arguments *args,
 			  struct census *census, struct error *err)
 {
 	AUTO_FREE char *folder = make_folder(args->parent, err);
-	AUTO_FCLOSE FILE *records = folder ? open_part(folder, "records", args->format, err) : NULL;
-	AUTO_FCLOSE FILE *steps = records ? open_part(folder, "steps", args->format, err) : NULL;
-	AUTO_FCLOSE FILE *summary = steps ? open_part(folder, "summary", args->format, err) : NULL;
+	AUTO_FCLOSE FILE *records =
+		folder ? open_part(folder, "records", args->results.format, err) : NULL;
+	AUTO_FCLOSE FILE *steps =
+		records ? open_part(folder, "steps", args->results.format, err) : NULL;
+	AUTO_FCLOSE FILE *summary =
+		steps ? open_part(folder, "summary", args->results.format, err) : NULL;
 
 	if (!summary)
 		return error_result(err);
-	dump_recording(reader, args->format, (struct dump_streams){ records, steps, summary },
-		       census);
+	dump_recording(reader, args->results.format,
+		       (struct dump_streams){ records, steps, summary }, census);
 	if (output_close(TAKE(records), folder, err) || output_close(TAKE(steps), folder, err) ||
 	    output_close(TAKE(summary), folder, err))
 		return error_result(err);
@@ -126,12 +122,11 @@ int dump_main(int argc, char **argv)
 {
 	const struct argp parser = { options, parse_option, "FILE [DIR]", help,
 				     .children = common_options };
-	struct arguments args = {};
+	struct arguments args = { .results = RESULTS_IN(dump_formats) };
 	struct census census = {};
 	struct error err = {};
 
 	parse_arguments(&parser, argc, argv, &args);
-	args.format = choose_format(args.format, args.output, dump_formats, sizeof(*args.format));
 
 	CLEANUP(reader_cleanup) struct reader *reader = reader_open(args.path, &err);
 

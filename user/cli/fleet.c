@@ -16,8 +16,9 @@
 
 static char *path_of(const struct fleet_arguments *args, const struct host *host)
 {
-	return alloc_printf("%s%s%s.data", args->folder, text_ends(args->folder, "/") ? "" : "/",
-			    host->name);
+	AUTO_FREE char *name = alloc_printf("%s.data", host->name);
+
+	return path_joined(args->folder, name);
 }
 
 static bool is_recorded(const struct fleet_arguments *args, const struct host *host)

@@ -4,12 +4,14 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/cli.h"
 
 #define MAX_MESSAGE_BYTES  8192
 #define MAX_PROGRESS_BYTES 256
 
 static bool verbose, is_hushed;
+static int exhausted_status = EXIT_FAILURE;
 static FILE *_Atomic copy;
 static int progress_width; /* of the progress line that is showing */
 
@@ -31,15 +33,10 @@ static PRINTF_LIKE(1, 0) char *format_printable(const char *format, va_list args
 static void copy_line(const char *prefix, const char *printable)
 {
 	FILE *log = copy;
-	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
-	char stamp[32];
 
 	if (!log)
 		return;
-	strftime(stamp, sizeof(stamp), "%FT%T",
-		 gmtime_r(&(time_t){ (time_t)(now_ns / NS_PER_S) }, &(struct tm){}));
-	fprintf(log, "%s.%03dZ %s%s\n", stamp, (int)(now_ns % NS_PER_S / NS_PER_MS), prefix,
-		printable);
+	fprintf(log, "%s %s%s\n", utc_text(clock_ns(CLOCK_REALTIME)).text, prefix, printable);
 	fflush(log);
 }
 
@@ -98,7 +95,7 @@ static void print_log(enum log_level level, const char *message)
 static void out_of_memory(void)
 {
 	fputs("ebprof: error: out of memory\n", stderr);
-	_exit(EXIT_FAILURE);
+	_exit(exhausted_status);
 }
 
 void messages_init(void)
@@ -120,4 +117,9 @@ void messages_hush_warnings(void)
 void messages_copy_to(FILE *log)
 {
 	copy = log;
+}
+
+void messages_set_failure_status(int status)
+{
+	exhausted_status = status;
 }

@@ -63,8 +63,10 @@ static error_t parse_common(int key, char *text, struct argp_state *state)
 		argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
 		return 0;
 	case ARGP_KEY_INIT:
-		/* With nowhere to complain, argp leaves the ending to ARGP_KEY_ERROR. This also
-		 * silences argp_error, so parsers call usage_error. */
+		/*
+		 * With nowhere to complain, argp leaves the ending to ARGP_KEY_ERROR. This also
+		 * silences argp_error, so parsers call usage_error.
+		 */
 		state->err_stream = NULL;
 		return 0;
 	case ARGP_KEY_ARG: /* the command's own parser has declined it */
@@ -162,13 +164,15 @@ const void *parse_choice(const struct argp_state *state, const char *flag, const
 		    text, hint ?: "");
 }
 
-const void *choose_format(const void *chosen, const char *path, const void *table, size_t row_size)
+const void *choose_format(const struct argp_state *state, const void *chosen, const char *path,
+			  const void *table, size_t row_size)
 {
 	static const char *const endings[][2] = {
-		{ ".html", "html" },   { ".htm", "html" },         { ".svg", "svg" },
-		{ ".csv", "csv" },     { ".trace.json", "trace" }, { ".trace", "trace" },
-		{ ".json", "json" },   { ".folded", "folded" },    { ".pprof", "pprof" },
-		{ ".pb.gz", "pprof" }, { ".gmon", "gmon" },        { "gmon.out", "gmon" },
+		{ ".html", "html" },    { ".htm", "html" },         { ".svg", "svg" },
+		{ ".csv", "csv" },      { ".trace.json", "trace" }, { ".trace", "trace" },
+		{ ".json", "json" },    { ".jsonl", "json" },       { ".folded", "folded" },
+		{ ".pprof", "pprof" },  { ".pb.gz", "pprof" },      { ".gmon", "gmon" },
+		{ "gmon.out", "gmon" },
 	};
 	const char *name = NULL;
 
@@ -179,5 +183,26 @@ const void *choose_format(const void *chosen, const char *path, const void *tabl
 	for (const char *row = table; !chosen && name && *(const char *const *)row; row += row_size)
 		if (text_equal(*(const char *const *)row, name))
 			return row;
+	if (name && !chosen)
+		usage_error(
+			state,
+			"this command cannot write %s, which the name %s suggests; choose with --format",
+			name, path);
 	return chosen ?: table;
+}
+
+error_t parse_results(int key, const char *text, const struct argp_state *state,
+		      struct results *results)
+{
+	if (key == OPTION_FORMAT)
+		results->format =
+			parse_choice(state, "--format", text, results->table, results->row_size);
+	else if (key == 'o')
+		results->path = text;
+	else if (key == ARGP_KEY_SUCCESS)
+		results->format = choose_format(state, results->format, results->path,
+						results->table, results->row_size);
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
 }

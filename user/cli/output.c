@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "recording/reader.h"
 
-static bool is_standard_output(const char *path)
+bool is_standard_output(const char *path)
 {
 	return !path || text_equal(path, "-");
 }

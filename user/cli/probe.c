@@ -8,16 +8,14 @@
 #include "render/probes.h"
 
 enum {
-	OPTION_FORMAT = 256,
-	OPTION_DIR,
+	OPTION_DIR = FIRST_OWN_OPTION,
 };
 
 /* clang-format off */
 static const struct argp_option options[] = {
 	{ "pid", 'p', "PID", 0, "Use that process's cores and file system, not this one's", 0 },
 	{ "dir", OPTION_DIR, "DIR", 0, "Time the disk that holds DIR (the current folder)", 0 },
-	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json", 0 },
-	{ "output", 'o', "FILE", 0, "Write to FILE, not to standard output", 0 },
+	RESULT_OPTIONS("text (the default) or json"),
 	{},
 };
 /* clang-format on */
@@ -30,8 +28,8 @@ static const char help[] =
 
 struct arguments {
 	pid_t pid;
-	const char *folder, *output;
-	const struct probe_format *format;
+	const char *folder;
+	struct results results;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -42,17 +40,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		args->pid = (pid_t)parse_count(state, "-p", text, 1, INT32_MAX);
 	else if (key == OPTION_DIR)
 		args->folder = text;
-	else if (key == OPTION_FORMAT)
-		args->format =
-			parse_choice(state, "--format", text, probe_formats, sizeof(*args->format));
-	else if (key == 'o')
-		args->output = text;
 	else if (key == ARGP_KEY_ARG)
 		usage_error(state,
 			    "it takes no '%s'; a folder goes after --dir, and a process after -p",
 			    text);
 	else
-		return ARGP_ERR_UNKNOWN;
+		return parse_results(key, text, state, &args->results);
 	return 0;
 }
 
@@ -70,32 +63,32 @@ static int find_site(struct probe_site *site, const struct arguments *args, stru
 
 static int probe(const struct arguments *args, struct probe_list *results, struct error *err)
 {
+	const struct probe_format *format = args->results.format;
 	CLEANUP(probe_site_release) struct probe_site site = NO_PROBE_SITE;
 	CLEANUP(intern_free) struct intern texts = {};
 
 	if (find_site(&site, args, err) || probe_run(&site, results, err))
 		return error_result(err);
 
-	FILE *out = output_open(args->output, err);
+	FILE *out = output_open(args->results.path, err);
 
 	if (!out)
 		return error_result(err);
 	vec_each (result, results)
 		result->detail = intern_printable(&texts, result->detail);
-	args->format->render(out, results);
-	return output_close(out, args->output, err);
+	format->render(out, results);
+	return output_close(out, args->results.path, err);
 }
 
 int probe_main(int argc, char **argv)
 {
 	const struct argp parser = { options, parse_option, NULL, help,
 				     .children = common_options };
-	struct arguments args = { .pid = getpid() };
+	struct arguments args = { .pid = getpid(), .results = RESULTS_IN(probe_formats) };
 	struct probe_list results = {};
 	struct error err = {};
 
 	parse_arguments(&parser, argc, argv, &args);
-	args.format = choose_format(args.format, args.output, probe_formats, sizeof(*args.format));
 
 	int status = probe(&args, &results, &err) ? say_error(&err) : EXIT_SUCCESS;
 

@@ -67,7 +67,8 @@ static int find_target(struct run *run, struct error *err)
 	return 0;
 }
 
-/* Waits until the time has passed or the next step is cued. Returns false if asked to end instead.
+/*
+ * Waits until the time has passed or the next step is cued. Returns false if asked to end instead.
  */
 static bool pause_for(struct run *run, uint64_t time_ns)
 {
@@ -345,6 +346,8 @@ int record_main(int argc, char **argv)
 	struct record_arguments args;
 
 	record_parse(argc, argv, &args);
+	if (args.command)
+		messages_set_failure_status(COMMAND_NOT_STARTED);
 
 	int status = record_run(&args, NULL);
 

@@ -50,8 +50,7 @@ static void warn_of(const struct profile *profile, const struct report_arguments
 		remark_on_profile(&remarks, profile);
 	if (args->format->advise)
 		args->format->advise(&remarks, profile,
-				     args->output && !text_equal(args->output, "-") ? args->output
-										    : NULL);
+				     !is_standard_output(args->output) ? args->output : NULL);
 	vec_each (remark, &remarks)
 		say("%s", *remark);
 }
@@ -119,7 +118,7 @@ static int report(struct report_arguments *args, struct error *err)
 	CLEANUP(profile_cleanup) struct profile *profile = load(args, err);
 	CLEANUP(extras_release) struct extras extras = {};
 	AUTO_FREE char *companion =
-		format->render_companion && args->output && !text_equal(args->output, "-")
+		format->render_companion && !is_standard_output(args->output)
 			? alloc_printf("%s%s", args->output, format->companion_suffix)
 			: NULL;
 

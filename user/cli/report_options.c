@@ -4,8 +4,7 @@
 #include "cli/cli.h"
 
 enum {
-	OPTION_FORMAT = 256,
-	OPTION_VIEW,
+	OPTION_VIEW = FIRST_OWN_OPTION,
 	OPTION_THREAD,
 	OPTION_FROM,
 	OPTION_TO,
@@ -73,13 +72,12 @@ static void suit_format(struct report_arguments *args, const struct argp_state *
 {
 	struct profile_options *profile = &args->profile;
 
-	args->format =
-		choose_format(args->format, args->output, profile_formats, sizeof(*args->format));
+	args->format = choose_format(state, args->format, args->output, profile_formats,
+				     sizeof(*args->format));
 
 	unsigned traits = args->format->traits;
 
-	if (traits & FORMAT_IS_BINARY && (!args->output || text_equal(args->output, "-")) &&
-	    isatty(STDOUT_FILENO))
+	if (traits & FORMAT_IS_BINARY && is_standard_output(args->output) && isatty(STDOUT_FILENO))
 		usage_error(
 			state,
 			"the %s format is binary, and would garble the terminal; name a file with -o",

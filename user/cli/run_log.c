@@ -28,9 +28,8 @@ static const struct {
 	{ "elapsed_time.log", steps_by_time },
 };
 
-static void log_step(void *unused, const struct step *step)
+static void log_step(const struct step *step)
 {
-	(void)unused;
 	if (step->has_ended)
 		log_debug("%s: %s after %.3f s%s%s", step->name,
 			  step->failure ? "FAILURE" : "SUCCESS", seconds(step->elapsed_ns),
@@ -41,7 +40,7 @@ static void log_step(void *unused, const struct step *step)
 
 static int create_file(const char *folder, const char *name, FILE **file, struct error *err)
 {
-	AUTO_FREE char *path = alloc_printf("%s/%s", folder, name);
+	AUTO_FREE char *path = path_joined(folder, name);
 	CLEANUP(creation_release)
 	struct creation creation = { path, "--log-dir", invoking_user(), .makes_folders = true };
 	AUTO_CLOSE int fd = creation_begin(&creation, err);

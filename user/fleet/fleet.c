@@ -3,12 +3,16 @@
 #include "base/clock.h"
 
 #define STEP_MS 100
-/* By default sshd turns away some of the connections past ten that are logging in, and a jump host
- * sees them all. */
+/*
+ * By default sshd turns away some of the connections past ten that are logging in, and a jump host
+ * sees them all.
+ */
 #define MAX_LOGINS 8
 #define LOGIN_NS   (3 * NS_PER_S)
-/* One host probes at a time for every so many in the batch, so that a batch takes about a minute at
- * most. */
+/*
+ * One host probes at a time for every so many in the batch, so that a batch takes about a minute at
+ * most.
+ */
 #define HOSTS_PER_PROBE 32
 
 /* Returns how many are active. */
@@ -60,7 +64,6 @@ static void pace(struct fleet *fleet, size_t active)
 
 		advance(fleet, VISIT_PENDING, MIN(fleet->parallel - active, logins));
 	} else if (active && counts[VISIT_READY] == active) {
-
 		fleet->is_recording = true;
 		fleet->started_ns = monotonic_ns();
 		advance(fleet, VISIT_READY, active);

@@ -16,8 +16,10 @@ struct fleet {
 	bool is_recording, is_stopping;
 };
 
-/* Works for a tenth of a second at most, or until wake_fd is readable. Returns false once all is
- * over. */
+/*
+ * Works for a tenth of a second at most, or until wake_fd is readable. Returns false once all is
+ * over.
+ */
 bool fleet_step(struct fleet *fleet, int wake_fd);
 
 /* Has the hosts end early. Called again, it waits for them no longer. */

@@ -8,13 +8,16 @@
 #include "base/buffer.h"
 #include "base/version.h"
 
-/* An ebprof that a node already has is used if `ebprof agent --version` prints this. The last part
- * is the protocol's. */
+/*
+ * An ebprof that a node already has is used if `ebprof agent --version` prints this. The last part
+ * is the protocol's.
+ */
 #define AGENT_VERSION EBPROF_VERSION "/1"
 
 #define MAX_MESSAGE_BYTES 65536
 
-/* The controller says something at least this often, and a node gives up after this much silence.
+/*
+ * The controller says something at least this often, and a node gives up after this much silence.
  */
 #define PING_S    2
 #define SILENCE_S 30

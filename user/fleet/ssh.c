@@ -27,8 +27,10 @@ static const char *const cures[][2] = {
 	{ "sudoers", "allow sudo without a password, or log in as root" },
 };
 
-/* These options only undo what a config meant for logging in by hand may set. The command suits any
- * login shell. */
+/*
+ * These options only undo what a config meant for logging in by hand may set. The command suits any
+ * login shell.
+ */
 static int run_ssh(pid_t *pid, const struct host *host, const char *config, const int ends[3])
 {
 	const char *argv[20] = { "ssh",

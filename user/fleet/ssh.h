@@ -27,8 +27,10 @@ void ssh_listen(struct ssh *ssh, const struct host *host);
 /* Does not wait. */
 bool ssh_has_ended(struct ssh *ssh);
 
-/* Why it ended, in one line with the cure. `was_in` says that the host's shell had run. The caller
- * frees it. */
+/*
+ * Why it ended, in one line with the cure. `was_in` says that the host's shell had run. The caller
+ * frees it.
+ */
 char *ssh_cause(const struct ssh *ssh, bool was_in);
 
 /* Ends it if it has not ended. */

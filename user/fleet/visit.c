@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/embed.h"
 #include "base/file.h"
-
 #include "fleet/folder.h"
 
 #define MAX_RECORDING_BYTES (UINT64_C(4) << 30)

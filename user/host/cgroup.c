@@ -10,7 +10,8 @@
 #include "base/file.h"
 #include "base/text.h"
 
-/* The options of the file system on that device, such as "rw,cpu,cpuacct". The caller frees them.
+/*
+ * The options of the file system on that device, such as "rw,cpu,cpuacct". The caller frees them.
  */
 static char *mount_options(const char *root, dev_t device)
 {

@@ -1,4 +1,5 @@
-/* Control groups, v1 and v2. `root` is the folder that holds /proc and /sys: "" on a real machine.
+/*
+ * Control groups, v1 and v2. `root` is the folder that holds /proc and /sys: "" on a real machine.
  */
 #pragma once
 

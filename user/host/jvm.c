@@ -223,7 +223,8 @@ void jvm_free(struct jvm *jvm)
 		return;
 	for (int i = 0; i < WAKING_TRIES && is_waking(jvm); i++)
 		usleep(WAKING_PAUSE_US);
-	/* A frozen JVM that later handled the signal and found no trigger would print its threads.
+	/*
+	 * A frozen JVM that later handled the signal and found no trigger would print its threads.
 	 */
 	if (is_waking(jvm))
 		free(TAKE(jvm->trigger));

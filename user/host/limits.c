@@ -77,7 +77,8 @@ static void read_io(struct limits *limits, const char *folder)
 	}
 }
 
-/* Lines read "3:cpu,cpuacct:/path", or "0::/path" for v2. `top` is the length of the mount's path.
+/*
+ * Lines read "3:cpu,cpuacct:/path", or "0::/path" for v2. `top` is the length of the mount's path.
  */
 static char *folder_of(const char *root, pid_t pid, const char *controller, size_t *top)
 {

@@ -1,5 +1,7 @@
-/* The limits that a process's cgroups, and their ancestors, put on it. `root` is "" on a real
- * machine. */
+/*
+ * The limits that a process's cgroups, and their ancestors, put on it. `root` is "" on a real
+ * machine.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -10,10 +12,10 @@
 struct limits {
 	double cpus;
 	double memory_bytes;
-	double memory_room_bytes; /* what is left under the limit, not counting the page cache as
-				     used */
-	double memory_hits;       /* how often the limit has been reached */
-	char *io;                 /* the kernel's own words; NULL if unknown */
+	/* what is left under the limit, not counting the page cache as used */
+	double memory_room_bytes;
+	double memory_hits; /* how often the limit has been reached */
+	char *io;           /* the kernel's own words; NULL if unknown */
 };
 
 struct limits limits_of(const char *root, pid_t pid);

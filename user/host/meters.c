@@ -36,7 +36,8 @@ void meter_emit(const struct meter_sink *sink, const char *unit, double value,
 	sink->add(sink->context, name, unit, value);
 }
 
-/* How far a counter has risen since the last reading; NAN if it was reset. A new one rose from 0.
+/*
+ * How far a counter has risen since the last reading; NAN if it was reset. A new one rose from 0.
  */
 static double rise(struct meters *meters, const char *group, const char *name, uint64_t value)
 {

@@ -9,8 +9,10 @@
 #include "host/process.h"
 #include "recording/probes.h"
 
-/* Where a process runs and keeps its data. Begin with NO_PROBE_SITE, and end with
- * probe_site_release. */
+/*
+ * Where a process runs and keeps its data. Begin with NO_PROBE_SITE, and end with
+ * probe_site_release.
+ */
 struct probe_site {
 	struct cpu_list cpus;
 	int root_fd;  /* the process's root folder */

@@ -1,5 +1,7 @@
-/* Where to probe on a process's behalf. It reads links only, so a stuck file system cannot hold it
- * up. */
+/*
+ * Where to probe on a process's behalf. It reads links only, so a stuck file system cannot hold it
+ * up.
+ */
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>

@@ -22,8 +22,10 @@ struct mapped_code {
 /* The process that a thread belongs to, or 0 if there is none or it has exited. */
 pid_t process_of_thread(const char *root, pid_t tid);
 
-/* Adds every live process but this one that has the name, or was started by that name; with NULL,
- * all. */
+/*
+ * Adds every live process but this one that has the name, or was started by that name; with NULL,
+ * all.
+ */
 void process_find_named(const char *root, const char *name, struct pid_list *found);
 
 /* Adds the IDs of its threads. */

@@ -23,7 +23,8 @@ static char *masked_arguments(const char *root, pid_t pid)
 
 	if (size <= 0)
 		return NULL;
-	/* A process that has rewritten its title may leave its environment after an empty argument.
+	/*
+	 * A process that has rewritten its title may leave its environment after an empty argument.
 	 */
 	for (char *at = text; at < text + size && *at; at += strlen(at) + 1)
 		vec_push(&argv, at);

@@ -7,8 +7,10 @@
 
 #define MASK            "***"
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.+"
-/* A word that is this long, and changes this often between digits and letters of each case, was not
- * written by a person. */
+/*
+ * A word that is this long, and changes this often between digits and letters of each case, was not
+ * written by a person.
+ */
 #define MIN_RANDOM_LENGTH  16
 #define MIN_RANDOM_CHANGES 0.3
 
@@ -95,8 +97,10 @@ static const char *hide(struct masking *masking, const char *at, size_t kept, co
 	return at + kept + strcspn(at + kept, quote ?: ends);
 }
 
-/* Hides the password of user:password@host or user/password@host, which may itself hold an @ or a
- * space. */
+/*
+ * Hides the password of user:password@host or user/password@host, which may itself hold an @ or a
+ * space.
+ */
 static const char *hide_login(struct masking *masking, const char *at, bool is_url)
 {
 	const char *end = strchr(at, '@'),
@@ -112,7 +116,8 @@ static const char *hide_login(struct masking *masking, const char *at, bool is_u
 	return host;
 }
 
-/* `at` follows a word that names a secret. One that begins its argument hides all the rest of it.
+/*
+ * `at` follows a word that names a secret. One that begins its argument hides all the rest of it.
  */
 static const char *hide_value(struct masking *masking, const char *at, const char *word,
 			      bool is_first)

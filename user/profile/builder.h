@@ -40,15 +40,19 @@ void builder_init(struct builder *builder, const struct profile_options *options
 /* Holds what is added from now on to a recording's limits, which must last as long. */
 void builder_limit(struct builder *builder, const struct limits *limits);
 
-/* Fails once a limit has been passed. Stacks are then no longer added, and the profile is of no
- * use. */
+/*
+ * Fails once a limit has been passed. Stacks are then no longer added, and the profile is of no
+ * use.
+ */
 int builder_check(const struct builder *builder, struct error *err);
 
 /* Returns the profile's printable copy of the text. */
 const char *builder_text(struct builder *builder, const char *text);
 
-/* Returns the index of the profile's function with that name, module and file, adding it if need
- * be. */
+/*
+ * Returns the index of the profile's function with that name, module and file, adding it if need
+ * be.
+ */
 uint32_t builder_function(struct builder *builder, struct function function);
 
 void builder_add(struct builder *builder, const struct catalog *catalog, struct tally *tallies,

@@ -64,7 +64,8 @@ struct catalog *catalog_new(void);
 /* Records that define nothing are ignored. */
 void catalog_add(struct catalog *catalog, const struct record *record);
 
-/* These two take the frame's index, and copy the texts. A frame's places come together, in order.
+/*
+ * These two take the frame's index, and copy the texts. A frame's places come together, in order.
  */
 void catalog_add_place(struct catalog *catalog, uint32_t index, const struct record_place *place);
 void catalog_move_frame(struct catalog *catalog, uint32_t index, struct catalog_function function);

@@ -72,8 +72,10 @@ static bool is_within(const struct disk_account *volume, const char *disk)
 	return volume->name == disk;
 }
 
-/* A limit beneath a disk that does not show it as a member makes that disk slow, and is not the
- * target's. */
+/*
+ * A limit beneath a disk that does not show it as a member makes that disk slow, and is not the
+ * target's.
+ */
 static bool is_own_limit(const struct io_cause *cause, const struct io_cause *unlimited,
 			 const struct disk_account *disk)
 {

@@ -116,8 +116,10 @@ static void share_time(struct construction *work)
 {
 	const struct profile *profile = work->profile;
 	struct graph *graph = work->graph;
-	/* For each node, the time at or below it that is spent before leaving its function or
-	 * cycle. */
+	/*
+	 * For each node, the time at or below it that is spent before leaving its function or
+	 * cycle.
+	 */
 	AUTO_FREE uint64_t *within = alloc_zeroed(profile->nodes.count, sizeof(*within));
 
 	for (size_t i = profile->nodes.count - 1; i; i--) {

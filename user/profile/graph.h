@@ -31,10 +31,10 @@ struct vertex {
 	uint64_t entering;               /* on_stack of the arcs from outside itself or its cycle */
 	uint64_t entering_calls,
 		inner_calls; /* the second, of a cycle, are those among its members */
-	bool is_counted; /* exactly and by caller, as is all of its cycle: its arcs show calls, not
-			    samples */
-	uint32_t depth;  /* the least at which it is found; 1 where stacks begin */
-	uint32_t cycle;  /* the vertex of the cycle that it is in or is, or 0 */
+	/* exactly and by caller, as is all of its cycle: its arcs show calls, not samples */
+	bool is_counted;
+	uint32_t depth; /* the least at which it is found; 1 where stacks begin */
+	uint32_t cycle; /* the vertex of the cycle that it is in or is, or 0 */
 	struct index_list callers, callees; /* arcs */
 	struct index_list members;          /* of a cycle */
 };

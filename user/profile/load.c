@@ -27,7 +27,8 @@ static void add_once(struct text_list *list, const char *text)
 	vec_push(list, text);
 }
 
-/* The rate, and whether it was traced, also follow from the events, in case the start is damaged.
+/*
+ * The rate, and whether it was traced, also follow from the events, in case the start is damaged.
  */
 static void survey(struct overview *overview, struct builder *builder, const struct record *record)
 {

@@ -32,20 +32,12 @@ bool module_is_runtime(const struct catalog_module *module)
 
 bool module_is_system(const struct catalog_module *module)
 {
-	static const char *const folders[] = {
-		"/lib/",       "/lib32/",     "/lib64/",       "/usr/lib/",
-		"/usr/lib32/", "/usr/lib64/", "/usr/libexec/",
-	};
-
 	if (module->kind == MODULE_PROGRAM)
 		return module_is_runtime(module);
 	if (module->kind == MODULE_INTERPRETED &&
 	    (text_starts(module->path, "<frozen ") || strstr(module->path, "/lib/python3")))
 		return true;
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
-		if (text_starts(module->path, folders[i]))
-			return true;
-	return module_is_runtime(module);
+	return path_is_system(module->path) || module_is_runtime(module);
 }
 
 const char *cause_process(const struct catalog *catalog, const struct record_cause *cause)

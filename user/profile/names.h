@@ -4,15 +4,19 @@
 #include "base/demangle.h"
 #include "profile/catalog.h"
 
-/* The symbol, or module+0xSTART, or [module] where even the start is unknown. The caller frees it.
+/*
+ * The symbol, or module+0xSTART, or [module] where even the start is unknown. The caller frees it.
  */
 char *name_symbol(const struct catalog_function *function, const struct catalog_module *module);
 
-/* Whether the module is the kernel or a library of the system's. A program is the user's, unless it
- * is Python. */
+/*
+ * Whether the module is the kernel or a library of the system's. A program is the user's, unless it
+ * is Python.
+ */
 bool module_is_system(const struct catalog_module *module);
 
-/* Whether it is the kernel or a language's runtime, which only ever act on another module's behalf.
+/*
+ * Whether it is the kernel or a language's runtime, which only ever act on another module's behalf.
  */
 bool module_is_runtime(const struct catalog_module *module);
 

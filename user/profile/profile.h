@@ -96,8 +96,8 @@ struct profile {
 	bool is_filtered;              /* by thread or by time */
 	uint64_t duration_ns;
 	uint64_t samples_kept, samples_lost, samples_truncated;
-	uint64_t sample_weight; /* of a CPU sample at the highest rate; in other views, a handy unit
-				 */
+	/* of a CPU sample at the highest rate; in other views, a handy unit */
+	uint64_t sample_weight;
 	uint64_t cuts[CUT_COUNT];
 	uint64_t mappings_lost, threads_lost, traces_lost;
 	struct accounts accounts;
@@ -119,11 +119,12 @@ struct profile_options {
 	/* If set, may add names to each recording's definitions before they are used. */
 	void (*complete)(void *context, struct catalog *catalog);
 	void *context;
-	bool all_labels; /* every stack ends in its state or kind, even where a table has no use for
-			    it */
+	/* every stack ends in its state or kind, even where a table has no use for it */
+	bool all_labels;
 };
 
-/* Sums the recordings by time. Fails if one cannot be read, or the options select nothing of any.
+/*
+ * Sums the recordings by time. Fails if one cannot be read, or the options select nothing of any.
  */
 struct profile *profile_load(const char *const *paths, size_t count,
 			     const struct profile_options *options, struct error *err);
@@ -152,7 +153,8 @@ static inline const struct function *node_function(const struct profile *profile
 	return &profile->functions.items[profile->nodes.items[node].function];
 }
 
-/* Visits the tree depth first: each node but the root once on the way in and once on the way out.
+/*
+ * Visits the tree depth first: each node but the root once on the way in and once on the way out.
  */
 struct tree_walk {
 	uint32_t node;
@@ -162,6 +164,8 @@ struct tree_walk {
 /* Begin with a zeroed walk. Returns false at the end. */
 bool profile_walk(const struct profile *profile, struct tree_walk *walk);
 
-/* The functions that are on some stack or were called, by falling self and then total. The caller
- * frees it. */
+/*
+ * The functions that are on some stack or were called, by falling self and then total. The caller
+ * frees it.
+ */
 const struct function **profile_by_self(const struct profile *profile, size_t *count);

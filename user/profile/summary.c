@@ -151,8 +151,10 @@ static void add_record(struct reading *reading, const struct record *record)
 	}
 }
 
-/* The totals are those of the batches, so that a part of the file that is damaged counts for
- * nothing. */
+/*
+ * The totals are those of the batches, so that a part of the file that is damaged counts for
+ * nothing.
+ */
 static void add_up(struct reading *reading)
 {
 	struct summary *summary = reading->digest.summary;

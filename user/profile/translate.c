@@ -73,7 +73,8 @@ uint32_t translation_depth(const struct translation *translation, uint32_t frame
 		       : MAX(translation->catalog->frames.items[frame].place_count, 1);
 }
 
-/* A piece is always a local symbol, even of a global function; an inlined call is no symbol at all.
+/*
+ * A piece is always a local symbol, even of a global function; an inlined call is no symbol at all.
  */
 static const char *file_of(struct translation *translation, const struct catalog_function *function,
 			   bool is_inlined, bool is_piece)

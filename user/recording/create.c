@@ -97,7 +97,7 @@ static bool is_null_device(const struct stat *status)
 	return S_ISCHR(status->st_mode) && status->st_rdev == makedev(1, 3);
 }
 
-/* Locks the file that has the name now, and picks another name to write under until it can go. */
+/* Locks the file that has the name now, which stays until the commit. */
 static int hold_earlier(struct creation *creation, const struct stat *status, struct error *err)
 {
 	const char *path = creation->path, *name = path_name(path);

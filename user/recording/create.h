@@ -10,8 +10,10 @@ struct file_owner {
 	gid_t gid;
 };
 
-/* A file that is not yet kept. Fill in the first part, zero the rest, and end with
- * creation_release. */
+/*
+ * A file that is not yet kept. Fill in the first part, zero the rest, and end with
+ * creation_release.
+ */
 struct creation {
 	const char *path;
 	const char *flag; /* with which the user names another place */

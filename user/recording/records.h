@@ -148,7 +148,8 @@ struct record_states {
 	struct number_list state_ns;
 };
 
-/* A wait that ends at the record's time. If it was drawn from many, it stands for the others too.
+/*
+ * A wait that ends at the record's time. If it was drawn from many, it stands for the others too.
  */
 struct record_wait {
 	uint64_t thread;

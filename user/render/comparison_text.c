@@ -6,8 +6,10 @@
 #include "render/paragraph.h"
 
 #define MAX_ROWS 15
-/* A row is left out if it is less than this part of the CPU time on both sides, and its change is
- * noise. */
+/*
+ * A row is left out if it is less than this part of the CPU time on both sides, and its change is
+ * noise.
+ */
 #define MIN_ROW_SHARE 0.02
 
 static void print_side(FILE *out, const struct comparison *comparison, enum side side)

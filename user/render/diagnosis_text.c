@@ -7,7 +7,8 @@
 #include "render/paragraph.h"
 
 #define MARGIN 15
-/* A row of the table of costs is left out if it is less than this part of the whole on both sides.
+/*
+ * A row of the table of costs is left out if it is less than this part of the whole on both sides.
  */
 #define MIN_ROW_SHARE 0.005
 

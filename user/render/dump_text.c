@@ -73,11 +73,8 @@ void dump_text_record(FILE *out, const struct record *record)
 void dump_text_step(FILE *out, const struct record *record)
 {
 	const struct record_step *step = &record->step;
-	time_t start = (time_t)(step->unix_time_ns / NS_PER_S);
-	char when[32];
 
-	strftime(when, sizeof(when), "%FT%T", gmtime_r(&start, &(struct tm){}));
-	fprintf(out, "%s.%03" PRIu64 "Z %-6s %9s", when, step->unix_time_ns % NS_PER_S / NS_PER_MS,
+	fprintf(out, "%s %-6s %9s", utc_text(step->unix_time_ns).text,
 		*step->failure ? "FAILED" : "ok", duration_text(step->elapsed_ns).text);
 	print_text(out, "  ", step->name, *step->parameters ? ": " : "");
 	print_text(out, "", step->parameters, "\n");

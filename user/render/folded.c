@@ -3,7 +3,6 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
-
 #include "render/render.h"
 
 static void put_frame(struct buffer *line, const struct function *function)

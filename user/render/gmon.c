@@ -50,8 +50,10 @@ static const struct origin *main_program(const struct profile *profile)
 	return best;
 }
 
-/* gprof passes over a local symbol with a dot or a dollar in it, and would charge its time to the
- * one before. */
+/*
+ * gprof passes over a local symbol with a dot or a dollar in it, and would charge its time to the
+ * one before.
+ */
 static bool is_in_reach(const struct function *function, const struct origin *program)
 {
 	const struct origin *origin = &function->origin;
@@ -163,8 +165,10 @@ void render_gmon(FILE *out, const struct profile *profile, const struct render_o
 	vec_free(&bytes);
 }
 
-/* A name ends at its first space, so C++ goes mangled. The last symbol gets nothing, so there is a
- * spare. */
+/*
+ * A name ends at its first space, so C++ goes mangled. The last symbol gets nothing, so there is a
+ * spare.
+ */
 void render_gmon_symbols(FILE *out, const struct profile *profile,
 			 const struct render_options *options)
 {

@@ -54,8 +54,10 @@ static void append_count(json_t *list, uint64_t count)
 	json_array_append_new(list, count_json(count));
 }
 
-/* Four numbers for each: the node, the first and the last slice that it is spread over, and the
- * weight. */
+/*
+ * Four numbers for each: the node, the first and the last slice that it is spread over, and the
+ * weight.
+ */
 static json_t *moments_json(const struct profile *profile, uint64_t slice_ns)
 {
 	CLEANUP(intern_free) struct intern keys = {};

@@ -89,8 +89,10 @@ static uint64_t function_id(struct encoding *encoding, const struct function *fu
 	return id;
 }
 
-/* Each of the profile's functions is one line of source. pprof takes the first mapping for the
- * program. */
+/*
+ * Each of the profile's functions is one line of source. pprof takes the first mapping for the
+ * program.
+ */
 static void put_locations(struct encoding *encoding)
 {
 	const struct profile *profile = encoding->profile;

@@ -1,4 +1,5 @@
-/* The output formats of a profile. A new one is a file, a declaration here and a row in formats.c.
+/*
+ * The output formats of a profile. A new one is a file, a declaration here and a row in formats.c.
  */
 #pragma once
 

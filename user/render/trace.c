@@ -1,13 +1,17 @@
-/* The Trace Event format, which Perfetto opens: threads' states as slices, samples as instants, and
- * the timeline as counters. */
+/*
+ * The Trace Event format, which Perfetto opens: threads' states as slices, samples as instants, and
+ * the timeline as counters.
+ */
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "render/json_values.h"
 #include "render/render.h"
 
 #define MAX_FRAMES 64
-/* The time between a thread's recorded waits is called running if less than this part of it is
- * other waits. */
+/*
+ * The time between a thread's recorded waits is called running if less than this part of it is
+ * other waits.
+ */
 #define MAX_UNRECORDED 0.02
 #define MIN_GAP_NS     NS_PER_US
 /* No process has this ID. */

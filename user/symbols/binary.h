@@ -61,7 +61,8 @@ bool binary_is_mute(const struct binary *binary);
 
 bool binary_is_go(const struct binary *binary);
 
-/* Returns the Go function there and how far its stack pointer is below its return address, or NULL.
+/*
+ * Returns the Go function there and how far its stack pointer is below its return address, or NULL.
  */
 const char *binary_go_frame_at(const struct binary *binary, uint64_t address, int64_t *frame_bytes);
 

@@ -1,4 +1,5 @@
-/* x86-64 only. It looks for a few byte patterns, and where those mislead it errs towards refusing.
+/*
+ * x86-64 only. It looks for a few byte patterns, and where those mislead it errs towards refusing.
  */
 #include "symbols/entries.h"
 
@@ -10,8 +11,10 @@ static bool begins(const uint8_t *code, const char *bytes)
 	return memcmp(code, bytes, strlen(bytes)) == 0;
 }
 
-/* A Go function compares its stack pointer with a limit, and if it must grow its stack, starts
- * again. */
+/*
+ * A Go function compares its stack pointer with a limit, and if it must grow its stack, starts
+ * again.
+ */
 static size_t past_go_check(const uint8_t *code)
 {
 	const uint8_t *check = memmem(code, GO_CHECK_BYTES, "\x3b\x66\x10", 3);

@@ -16,13 +16,15 @@ struct gopclntab {
 	VEC(struct go_function) functions;
 };
 
-/* `text_start` stands in for the one in the header where that is 0. Anything else leaves it empty.
+/*
+ * `text_start` stands in for the one in the header where that is 0. Anything else leaves it empty.
  */
 void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uint64_t text_start);
 
 const struct go_function *gopclntab_find(const struct gopclntab *table, uint64_t address);
 
-/* How far the stack pointer is below the return address there; negative if the table does not say.
+/*
+ * How far the stack pointer is below the return address there; negative if the table does not say.
  */
 int64_t gopclntab_frame_bytes(const struct gopclntab *table, const struct go_function *function,
 			      uint64_t address);

@@ -9,6 +9,7 @@
  */
 void kallsyms_load(struct symtab *table, const char *path);
 
-/* Ends each module's last function where the module ends, by a file in the format of /proc/modules.
+/*
+ * Ends each module's last function where the module ends, by a file in the format of /proc/modules.
  */
 void kallsyms_bound_modules(struct symtab *table, const char *path);

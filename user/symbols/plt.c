@@ -62,8 +62,10 @@ static void load_stubs(struct symtab *table, const struct slots *slots, const El
 		       const GElf_Shdr *header)
 {
 	const uint8_t *bytes = data->d_buf;
-	/* Not every linker states the size. A short stub is a bare jump, and so is the one after
-	 * it. */
+	/*
+	 * Not every linker states the size. A short stub is a bare jump, and so is the one after
+	 * it.
+	 */
 	bool is_short = header->sh_entsize == SHORT_STUB_BYTES || data->d_size % STUB_BYTES ||
 			(data->d_size && bytes[0] == 0xff && bytes[1] == 0x25 &&
 			 bytes[SHORT_STUB_BYTES] == 0xff && bytes[SHORT_STUB_BYTES + 1] == 0x25);

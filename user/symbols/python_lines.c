@@ -29,8 +29,10 @@ static unsigned read_change(struct cursor *table)
 	return (unsigned)(value & 1 ? -(value >> 1) : value >> 1);
 }
 
-/* From 3.11, entries whose first byte, the only one with its top bit set, holds a form and a
- * length. */
+/*
+ * From 3.11, entries whose first byte, the only one with its top bit set, holds a form and a
+ * length.
+ */
 static unsigned line_from_entries(struct cursor table, unsigned line, uint64_t instruction)
 {
 	enum {

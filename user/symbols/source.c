@@ -56,7 +56,6 @@ int shared_dwarf_open(const struct debug_search *search, Elf *elf)
 /* Reads it all into memory, and closes the descriptor. */
 static Dwarf *read_dwarf(int fd)
 {
-
 	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
 	Dwarf *dwarf = elf && debug_sections_bytes(elf) <= MAX_DWARF_BYTES
 			       ? dwarf_begin_elf(elf, DWARF_C_READ, NULL)

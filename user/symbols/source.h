@@ -1,4 +1,5 @@
-/* Source lines and inlined calls, from a file's DWARF. Opening one and its first answers are slow.
+/*
+ * Source lines and inlined calls, from a file's DWARF. Opening one and its first answers are slow.
  */
 #pragma once
 

@@ -36,7 +36,6 @@ static bool is_on_first_part(const struct walk *walk, uint64_t address)
 /* Whether the frame pointer leads to a return address, further out on this stack or on the next. */
 static bool has_frame_pointer(const struct walk *walk)
 {
-
 	uint64_t frame, address, sp = stack_pointer(walk);
 	struct code code;
 
@@ -56,8 +55,10 @@ static const struct rule *rule_for(struct code *code, bool interrupted)
 
 	if (rule || !code->rules || !interrupted)
 		return rule;
-	/* The signal trampoline ends with its system call, so a thread in that call is just past
-	 * it. */
+	/*
+	 * The signal trampoline ends with its system call, so a thread in that call is just past
+	 * it.
+	 */
 	rule = rule_table_find(code->rules, code->address - 1);
 	if (!rule || !rule->is_signal_frame)
 		return NULL;
@@ -84,8 +85,10 @@ static enum unwind_end follow_rules(struct walk *walk)
 
 		const struct rule *rule = rule_for(&code, walk->interrupted);
 
-		/* No call precedes a signal trampoline, or the exit that makecontext gives a
-		 * coroutine. */
+		/*
+		 * No call precedes a signal trampoline, or the exit that makecontext gives a
+		 * coroutine.
+		 */
 		bool is_planted =
 			!walk->interrupted &&
 			(rule ? rule->is_signal_frame
@@ -102,7 +105,8 @@ static enum unwind_end follow_rules(struct walk *walk)
 			return UNWIND_ROOT;
 		if (!rule_apply(rule, &walk->regs, walk->stack))
 			return at_base(walk) ? UNWIND_ROOT : out_of_stack(walk);
-		/* Only a signal changes stacks, and only a frame that makes no call can be empty.
+		/*
+		 * Only a signal changes stacks, and only a frame that makes no call can be empty.
 		 */
 		if (!rule->is_signal_frame && stack_pointer(walk) < callee_sp + !walk->interrupted)
 			return UNWIND_NO_RULE;
