@@ -36,6 +36,7 @@ void assert_check(json_t *doctor, const char *name, const char *cure)
 
 void assert_profile_of_shares(double seconds)
 {
-	assert_stacks(report_folded(""), ";checksum", 100, FROM_MAIN "(parse|compress);checksum");
+	assert_stacks(report_folded(""), "^shares;.*;checksum", 100,
+		      FROM_MAIN "(parse|compress);checksum");
 	assert_near(amount_of(report_json(""), "checksum", "total"), seconds, seconds / 5);
 }
