@@ -72,21 +72,20 @@ bool text_list_has(const char *list, const char *word)
 	return false;
 }
 
-/* Only this form of quoting can hold a newline and stay on one line. */
-static char *dollar_quoted(const char *word)
+char *text_escaped(const char *text, char quote)
 {
 	struct buffer escaped = {};
 
-	for (; *word; word++) {
-		buffer_put(&escaped, "\\", *word == '\'' || *word == '\\');
-		vec_push(&escaped, (uint8_t)*word);
+	for (; *text; text++) {
+		if (*text == quote || *text == '\\')
+			vec_push(&escaped, '\\');
+		vec_push(&escaped, (uint8_t)*text);
 	}
 	vec_push(&escaped, 0);
 
-	AUTO_FREE char *printable = text_printable((const char *)escaped.items);
+	AUTO_FREE char *raw = (char *)escaped.items;
 
-	vec_free(&escaped);
-	return alloc_printf("$'%s'", printable);
+	return text_printable(raw);
 }
 
 char *shell_quoted(const char *word)
@@ -98,8 +97,12 @@ char *shell_quoted(const char *word)
 
 	if (*word && !word[strspn(word, plain)])
 		return alloc_text(word);
-	if (!text_equal(word, printable))
-		return dollar_quoted(word);
+	/* Only this form of quoting can hold a newline and stay on one line. */
+	if (!text_equal(word, printable)) {
+		AUTO_FREE char *escaped = text_escaped(word, '\'');
+
+		return alloc_printf("$'%s'", escaped);
+	}
 	vec_push(&quoted, '\'');
 	for (; *word; word++)
 		buffer_put(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);

@@ -9,6 +9,9 @@
  */
 NONNULL_RESULT char *text_printable(const char *text);
 
+/* The same, with a backslash before each backslash and each such quote. */
+NONNULL_RESULT char *text_escaped(const char *text, char quote);
+
 /* The word as a shell must be given it. The caller frees it. */
 NONNULL_RESULT char *shell_quoted(const char *word);
 

@@ -30,6 +30,15 @@ void add_check(struct checkup *checkup, const char *name, const char *gives, con
 		   cure ? intern_printable(texts, cure) : NULL });
 }
 
+void add_failed_check(struct checkup *checkup, const char *name, const char *gives,
+		      const struct error *err, const char *separator, const char *otherwise)
+{
+	const char *end = strstr(err->message, separator);
+
+	add_check(checkup, name, gives, end ? end + strlen(separator) : otherwise, "%.*s",
+		  end ? (int)(end - err->message) : -1, err->message);
+}
+
 static void take_fact(void *context, const char *name, const char *value)
 {
 	struct checkup *checkup = context;
@@ -108,11 +117,7 @@ static void check_paranoia(struct checkup *checkup)
 
 	if (code) {
 		perf_event_explain(code, "open a timer", NULL, &err);
-
-		char *cure = strstr(err.message, ". ");
-
-		add_check(checkup, name, "all recording", cure ? cure + 2 : "none is known", "%.*s",
-			  cure ? (int)(cure - err.message) : -1, err.message);
+		add_failed_check(checkup, name, "all recording", &err, ". ", "none is known");
 	} else if (sees_kernel) {
 		add_check(checkup, name, "sampling", NULL, "%" PRId64 ", and timers open", level);
 	} else {

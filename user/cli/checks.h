@@ -1,6 +1,7 @@
 /* The trials of ebprof doctor. Each adds its checks to the checkup. */
 #pragma once
 
+#include "base/error.h"
 #include "render/checkup.h"
 
 /* checks.c */
@@ -8,6 +9,11 @@
 /* `cure` is NULL if it works. The format says what was found. */
 void add_check(struct checkup *checkup, const char *name, const char *gives, const char *cure,
 	       const char *format, ...) PRINTF_LIKE(5, 6);
+
+/* The error's message gives the cause, the separator and the cure; with no cure, `otherwise` is it.
+ */
+void add_failed_check(struct checkup *checkup, const char *name, const char *gives,
+		      const struct error *err, const char *separator, const char *otherwise);
 
 void describe_machine(struct checkup *checkup);
 /* Capabilities, perf_event_paranoid, lockdown and kernel addresses. */

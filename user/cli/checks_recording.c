@@ -74,10 +74,7 @@ void check_bpf(struct checkup *checkup)
 
 	check_btf(checkup);
 	if (!programs) {
-		char *cure = strstr(err.message, "; ");
-
-		add_check(checkup, "BPF", gives, cure ? cure + 2 : NEWER_KERNEL, "%.*s",
-			  cure ? (int)(cure - err.message) : -1, err.message);
+		add_failed_check(checkup, "BPF", gives, &err, "; ", NEWER_KERNEL);
 		add_check(checkup, "tracepoints, uprobes", "waits, disks, memory and --calls",
 			  "mend BPF first", "cannot be tried without BPF");
 		return;

@@ -16,16 +16,9 @@ static void print_text(FILE *out, const char *before, const char *text, const ch
 /* Quotes and backslashes are escaped, so that no name can pass for another field. */
 static void print_quoted(FILE *out, const char *text)
 {
-	struct buffer escaped = {};
+	AUTO_FREE char *escaped = text_escaped(text, '"');
 
-	for (; *text; text++) {
-		if (*text == '"' || *text == '\\')
-			vec_push(&escaped, '\\');
-		vec_push(&escaped, (uint8_t)*text);
-	}
-	vec_push(&escaped, 0);
-	print_text(out, "\"", (const char *)escaped.items, "\"");
-	vec_free(&escaped);
+	fprintf(out, "\"%s\"", escaped);
 }
 
 static void print_list(FILE *out, const struct field *field, const struct number_list *list)
