@@ -34,7 +34,8 @@ static __always_inline void begin_plan(struct stack_plan *plan, struct wire_owne
 	owner->tid = thread->tid;
 	owner->serial = thread->serial;
 	owner->sp = STACK_POINTER(regs);
-	owner->goroutine_register = GOROUTINE_REGISTER(regs);
+	owner->frame_pointer = FRAME_POINTER(regs);
+	owner->runtime_register = RUNTIME_REGISTER(regs);
 	owner->thread_pointer = THREAD_POINTER(task);
 	if (owner->thread_pointer == thread->old_thread_pointer)
 		owner->thread_pointer = 0;

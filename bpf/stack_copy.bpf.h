@@ -11,7 +11,7 @@
 /* What will be copied: from start[i] up to end[i]. */
 struct stack_plan {
 	__u64 start[2], end[2];
-	__u64 base, left_sp;
+	__u64 base, thread_pointer;
 	__u32 flags;
 	bool lacks_end;
 };
@@ -52,21 +52,31 @@ static __always_inline void plan_stack(struct stack_plan *plan, struct task_stru
 
 	if ((plan->flags & (STACK_HAS_USER | STACK_32_BIT)) != STACK_HAS_USER || sp < PAGE_BYTES)
 		return;
-	if (sp - owner->signal_stack < owner->signal_stack_bytes) {
+	plan->thread_pointer = owner->thread_pointer;
+
+	bool is_in_handler = sp - owner->signal_stack < owner->signal_stack_bytes;
+
+	if (is_in_handler) {
 		__u64 end = owner->signal_stack + owner->signal_stack_bytes;
 
 		plan_part(plan, 0, sp, end);
 		sp = interrupted_stack_pointer(end, task, source);
-		if (sp >= PAGE_BYTES)
-			plan_part(plan, 1, sp, stack_end(task, owner, plan->base, sp, source));
-		return;
+		if (sp < PAGE_BYTES)
+			return;
 	}
 	if (runtime)
-		find_runtime_stacks(&stacks, runtime, task, owner, source);
-	plan_part(plan, 0, sp, stacks.own_end ?: stack_end(task, owner, plan->base, sp, source));
-	plan->left_sp = stacks.left_sp;
-	if (stacks.left_sp)
-		plan_part(plan, 1, stacks.left_sp, stacks.left_end);
+		find_runtime_stacks(&stacks, runtime, task, owner, sp, source);
+
+	__u64 end = stacks.own_end ?: stack_end(task, owner, plan->base, sp, source);
+
+	if (is_in_handler) {
+		plan_part(plan, 1, sp, end);
+		return;
+	}
+	plan_part(plan, 0, sp, end);
+	if (stacks.other_sp)
+		plan_part(plan, 1, stacks.other_sp,
+			  stacks.other_end ?: stack_end(task, owner, plan->base, stacks.other_sp, source));
 }
 
 /* Where in the event the kernel's frames go. */
@@ -109,7 +119,7 @@ static __always_inline void copy_parts(event_ref event, struct wire_stack *stack
 				       enum stack_source source)
 {
 	stack->base = plan->base;
-	stack->left_sp = plan->left_sp;
+	stack->thread_pointer = plan->thread_pointer;
 	stack->flags = plan->flags;
 	for (int part = 0; part < 2; part++) {
 		stack->part_address[part] = plan->start[part];

@@ -107,7 +107,8 @@ enum wire_stack_flags {
 struct wire_owner {
 	__u32 tgid, tid;
 	__u64 serial;
-	__u64 sp, goroutine_register;
+	__u64 sp, frame_pointer;
+	__u64 runtime_register; /* Go's goroutine on arm64, and the instruction that PHP is at */
 	__u64 thread_pointer; /* 0 if it is not known yet */
 	__u64 signal_stack, signal_stack_bytes;
 };
@@ -116,7 +117,7 @@ struct wire_owner {
 struct wire_stack {
 	__u64 registers[WIRE_REGISTERS]; /* by DWARF number */
 	__u64 base;
-	__u64 left_sp; /* where a runtime left its program's stack for this one, or 0 */
+	__u64 thread_pointer; /* 0 if it is not known yet */
 	__u64 part_address[2];
 	__u32 part_bytes[2];
 	__u32 kernel_frames;
@@ -146,6 +147,10 @@ enum wire_type {
 	WIRE_REQUEST_END,
 	WIRE_IO_FILE,
 	WIRE_KAFKA,
+	WIRE_GOROUTINE,
+	WIRE_RUBY,
+	WIRE_PHP,
+	WIRE_V8,
 };
 
 /* A set of types has a bit for each. */
@@ -171,6 +176,20 @@ struct wire_stack_event {
 	__u64 number;
 	__u64 detail;
 	struct wire_stack stack;
+};
+
+enum wire_frames_flags {
+	FRAMES_ARE_CUT = 1 << 0,
+	FRAMES_IN_COLLECTION = 1 << 1, /* the thread is collecting garbage */
+	FRAMES_OF_FIBER = 1 << 2,
+};
+
+/* Comes just before the stack event of that thread and time. A runtime's own frames follow it. */
+struct wire_frames {
+	struct wire_header header;
+	__u64 serial;
+	__u32 size_bytes; /* of the frames */
+	__u32 flags;
 };
 
 /* Wakes the recorder, which must open the program before it can be deleted. */

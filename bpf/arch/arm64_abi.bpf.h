@@ -7,8 +7,8 @@
 
 /* The thread pointer is just past the thread's descriptor, whose size depends on the C library. */
 #define PTHREAD_REACH_BYTES 4096
-/* Where Go puts its current g while C has the register. */
-#define GOROUTINE_SLOT(owner) ((owner)->thread_pointer + 16)
+/* Go keeps a thread-local copy of it only in programs that use C. */
+#define HAS_GOROUTINE_REGISTER 1
 
 /* Offsets in the signal frame, which the ABI fixes. A frame record lies just above it. */
 #define SAVED_SP_AT      560

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "bpf/arch/abi.bpf.h"
-#include "bpf/runtimes/python.h"
+#include "bpf/runtimes/frames.bpf.h"
 
 #define MAX_PYTHON_THREADS 4096
 #define FOUND              1
@@ -13,8 +12,6 @@
  * From 3.12, a frame with this owner or a higher stands on the C stack where a call from C begins.
  */
 #define OWNED_BY_C 3
-/* A process this young may be gone before the recorder next looks, so the recorder is woken. */
-#define YOUNG_NS 250000000
 
 struct python_walk {
 	struct task_struct *task;
@@ -66,14 +63,26 @@ static __always_inline bool count_frame(struct python_walk *walk, enum stack_sou
 }
 DEFINE_STEP(count_frame, struct python_walk)
 
+static __always_inline __u32 mark_of_string(const struct python_walk *walk, __u64 string,
+					    struct wire_text_tail *scratch, enum stack_source source)
+{
+	if (read_user(scratch, PYTHON_STRING_STATE + sizeof(__u64), string, walk->task, source))
+		return string;
+
+	__u64 state = scratch->words[PYTHON_STRING_STATE / sizeof(__u64)],
+	      length = scratch->words[PYTHON_LENGTH / sizeof(__u64)];
+
+	return hash_user_text(scratch, string + python_string_data(&walk->layout, state),
+			      length * python_character_bytes(state), walk->task, source)
+		       ?: string;
+}
+
 /* A frame that stands for C has no code. The recorder gives its address to those before it. */
 static __always_inline bool copy_frame(struct python_walk *walk, enum stack_source source)
 {
 	const struct wire_python *layout = &walk->layout;
 	struct task_struct *task = walk->task;
-	struct wire_python_frame *out = event_bytes(
-		walk->event, sizeof(struct wire_python_stack) + walk->count * sizeof(*out),
-		sizeof(*out));
+	struct wire_python_frame *out = frame_bytes(walk->event, walk->count * sizeof(*out), sizeof(*out) + sizeof(struct wire_text_tail));
 	__u64 frame = walk->frame;
 
 	if (!out || !frame)
@@ -88,10 +97,11 @@ static __always_inline bool copy_frame(struct python_walk *walk, enum stack_sour
 		out->code = code;
 		out->c_stack = layout->c_frame_previous ? walk->c_frame : 0;
 		out->instruction = user_word(frame + layout->frame_instruction, task, source);
-		out->fingerprint =
-			python_fingerprint(user_word(code + layout->code_name, task, source),
-					   user_word(code + layout->code_file, task, source),
-					   user_word(code + layout->code_first_line, task, source));
+		out->name_mark = mark_of_string(walk, user_word(code + layout->code_name, task, source),
+						(void *)(out + 1), source);
+		out->name_mark += user_word(code + layout->code_first_line, task, source);
+		out->file_mark = mark_of_string(walk, user_word(code + layout->code_file, task, source),
+						(void *)(out + 1), source);
 	}
 	if (layout->c_frame_previous && mark)
 		walk->c_frame = user_word(walk->c_frame + layout->c_frame_previous, task, source);
@@ -101,13 +111,13 @@ static __always_inline bool copy_frame(struct python_walk *walk, enum stack_sour
 }
 DEFINE_STEP(copy_frame, struct python_walk)
 
-static __always_inline void send_python_stack(struct task_struct *task,
-					      const struct wire_owner *owner,
-					      const struct wire_python *layout, __u64 now_ns,
-					      enum stack_source source)
+static __always_inline void send_python_frames(struct frames_order order,
+					       const struct wire_python *layout,
+					       enum stack_source source)
 {
+	struct task_struct *task = order.task;
 	event_space space;
-	struct python_walk walk = { task, *layout, .thread_pointer = owner->thread_pointer };
+	struct python_walk walk = { task, *layout, .thread_pointer = order.owner->thread_pointer };
 
 	walk.interpreter = user_word(layout->interpreters, task, source);
 	walk.thread_state = opaque(&walk.thread_state);
@@ -126,29 +136,13 @@ static __always_inline void send_python_stack(struct task_struct *task,
 	walk.frame = innermost;
 	repeat(WIRE_MAX_PYTHON_FRAMES, count_frame, &walk, source);
 
-	__u64 size = sizeof(struct wire_python_stack) +
-		     opaque(&walk.count) * sizeof(struct wire_python_frame);
+	__u64 count = opaque(&walk.count);
+	__u32 flags = opaque(&walk.frame) ? FRAMES_ARE_CUT : 0;
 
-	walk.event = reserve_event(&space, task, size);
-
-	struct wire_python_stack *event = event_bytes(walk.event, 0, sizeof(*event));
-
-	if (!event) {
-		count_lost_trace();
-		discard_event(walk.event);
-		return;
-	}
-
-	bool is_young = now_ns - process_birth_ns(task) < YOUNG_NS;
-
+	walk.event = reserve_frames(&space, task, count * sizeof(struct wire_python_frame));
 	walk.frame = innermost;
 	walk.count = 0;
 	repeat(WIRE_MAX_PYTHON_FRAMES, copy_frame, &walk, source);
-	fill_header(&event->header, WIRE_PYTHON, now_ns);
-	event->serial = owner->serial;
-	event->minor = layout->minor;
-	event->is_cut = opaque(&walk.frame) != 0;
-	event->count = walk.count;
-	if (!submit_event(walk.event, size, is_young ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
-		count_lost_trace();
+	submit_frames(walk.event, order, WIRE_PYTHON,
+		      opaque(&walk.count) * sizeof(struct wire_python_frame), flags);
 }

@@ -1,18 +1,18 @@
 /* What crosses between BPF and user space about Python. */
 #pragma once
 
-#include "bpf/wire.h"
+#include "bpf/runtimes/text.h"
 
 /* Where CPython keeps things: offsets in bytes, with 0 for what a version lacks. */
 struct wire_python {
 	__u64 interpreters; /* the address of the head of their list */
-	__u16 minor;
 	__u16 next_interpreter, threads;
 	__u16 thread_id, thread_frame, thread_c_frame;
 	__u16 c_frame_current, c_frame_previous;
 	__u16 frame_previous, frame_code, frame_instruction;
 	__u16 frame_mark; /* a byte that says where one call of the interpreter from C begins */
 	__u16 code_file, code_name, code_first_line;
+	__u8 ascii_data, wide_data; /* in a string */
 };
 
 /* The runtime's global state. The only futexes in it are those that make up the GIL. */
@@ -20,27 +20,32 @@ struct wire_gil {
 	__u64 start, size_bytes;
 };
 
+/* In every version. */
 #define PYTHON_NEXT_THREAD 8
+#define PYTHON_LENGTH      16
+#define PYTHON_STRING_STATE 32
 
 #define WIRE_MAX_PYTHON_FRAMES 1024
 
+/* They follow a struct wire_frames, innermost first. */
 struct wire_python_frame {
 	__u64 code;
-	__u64 instruction; /* an address; in 3.10, an index */
+	__u64 instruction; /* an address; in 3.10, an index; in 3.9, an offset */
 	__u64 c_stack; /* an address in the native frame of the interpreter's call that runs it */
-	__u64 fingerprint; /* tells the code object from a later one at its address */
+	/*
+	 * A freed code object's address is soon another's, and so are those of its strings. Each of
+	 * these is a hash of the text, or the string's address if that could not be read. The first
+	 * has the first line added to it.
+	 */
+	__u32 name_mark, file_mark;
 };
 
-/* Comes just before the stack event of that thread and time. The frames follow, innermost first. */
-struct wire_python_stack {
-	struct wire_header header;
-	__u64 serial;
-	__u16 minor;
-	__u16 is_cut;
-	__u32 count;
-};
-
-static inline __u64 python_fingerprint(__u64 name, __u64 file, __u32 first_line)
+static inline __u64 python_character_bytes(__u64 state)
 {
-	return name ^ file << 13 ^ (__u64)first_line << 47;
+	return state >> 2 & 7;
+}
+
+static inline __u64 python_string_data(const struct wire_python *layout, __u64 state)
+{
+	return state >> 6 & 1 ? layout->ascii_data : layout->wide_data;
 }

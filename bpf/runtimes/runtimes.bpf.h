@@ -8,11 +8,11 @@
 static __always_inline void find_runtime_stacks(struct runtime_stacks *stacks,
 						const struct wire_runtime *runtime,
 						struct task_struct *task,
-						const struct wire_owner *owner,
+						const struct wire_owner *owner, __u64 sp,
 						enum stack_source source)
 {
-	if (runtime->is_go)
-		find_goroutine(stacks, task, owner, source);
+	if (runtime->go.thread_slot)
+		find_go_stacks(stacks, &runtime->go, task, owner, sp, source);
 }
 
 /* Each sends an event of its own, which the stack's follows. */
@@ -21,8 +21,12 @@ static __always_inline void send_runtime_frames(const struct wire_runtime *runti
 						const struct wire_owner *owner, __u64 now_ns,
 						enum stack_source source)
 {
-	if (runtime->python.minor)
-		send_python_stack(task, owner, &runtime->python, now_ns, source);
+	const struct frames_order order = { task, owner, now_ns };
+
+	if (runtime->python.interpreters)
+		send_python_frames(order, &runtime->python, source);
+	if (runtime->go.thread_slot)
+		send_goroutine(order, &runtime->go, source);
 	if (runtime->hotspot.thread_slot)
 		send_frozen_stack(task, owner, &runtime->hotspot, now_ns, source);
 }

@@ -1,19 +1,20 @@
 #pragma once
 
+#include "bpf/runtimes/go.h"
 #include "bpf/runtimes/hotspot.h"
 #include "bpf/runtimes/python.h"
 
 /* What a process runs, as the recorder has found. */
 struct wire_runtime {
-	struct wire_python python;   /* if its minor is not 0 */
+	struct wire_python python;   /* if its interpreters is not 0 */
 	struct wire_hotspot hotspot; /* if its thread_slot is not 0 */
-	__u64 is_go;
+	struct wire_go go;           /* likewise */
 	struct wire_gil gil;         /* if its size is not 0 */
 	struct wire_parking parking; /* if its thread_slot is not 0 */
 };
 
-/* Where a runtime that has stacks of its own is keeping them. */
+/* What a runtime knows of where a thread's frames lie. */
 struct runtime_stacks {
-	__u64 own_end;           /* of the stack in use, if that is one of them; or 0 */
-	__u64 left_sp, left_end; /* of the one that the thread has left for its own; or 0 */
+	__u64 own_end;             /* of those that begin at the stack pointer, or 0 */
+	__u64 other_sp, other_end; /* of those that go on elsewhere, or 0 */
 };

@@ -80,7 +80,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	struct registers regs = { .known = ALL_REGS };
 
 	stack.base = next_word(&in);
-	stack.left_sp = next_word(&in);
 	for (size_t i = 0; i < STACK_PARTS; i++)
 		addresses[i] = next_word(&in);
 	for (size_t i = 0; i < REG_COUNT; i++)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/cursor.h"
 #include "emit/frames.h"
 #include "host/facts.h"
 #include "host/meters.h"
@@ -17,23 +18,22 @@ struct runtime_context {
 	int map_fd; /* for bpf_runtime.h; -1 without BPF */
 };
 
-#define MAX_INTERPRETED_FRAMES 1024
-
-/* The frames that an interpreter keeps off the native stack, innermost first. */
-struct interpreted_stack {
-	struct interpreted_frame {
-		uint32_t id;
-		uint64_t c_stack; /* an address in the native frame that runs it */
-	} frames[MAX_INTERPRETED_FRAMES];
-	size_t count;
-	bool is_cut;
+/* A thread's stack at one moment, as it is being resolved. */
+struct taken_stack {
+	const struct space *space;
+	const struct wire_stack_event *event;
+	const struct wire_frames *sent; /* by the runtime's part of BPF, or NULL */
+	struct cursor frames;           /* what followed that */
 };
+
+struct interpreted_stack;
 
 struct runtime {
 	/* How the name of a file begins that is to be attached to before any stack leads there. */
 	const char *library;
 
-	/* Looks into each binary as it is opened. Returns NULL unless the runtime is in it. */
+	/* Looks into each binary that has one of these, and returns NULL if it is not there after all. */
+	const char *symbol, *section;
 	struct extension *(*detect)(Elf *elf);
 
 	/* Its state for one recording, which the hooks below are given. Without it, the context. */
@@ -45,18 +45,17 @@ struct runtime {
 	/* A function of a binary has been on a stack for the first time. */
 	void (*on_function)(void *state, const struct module *module, const char *symbol);
 
-	/* The events that its part of BPF sends, each just before the stack that it belongs to. */
+	/* The type of the struct wire_frames that its part of BPF sends with each stack, or 0. */
+	enum wire_type frames_type;
+	/* Any other events that it sends. */
 	unsigned events;
 	void (*on_event)(void *state, const struct wire_header *event, size_t size);
-	/* Adds the frames that came for that stack. */
-	void (*interpreted_frames)(void *state, const struct space *space,
-				   const struct wire_stack_event *event,
-				   struct interpreted_stack *stack);
 
-	/* Unwinds and names a frame of generated code, which was on a thread's stack at that time.
-	 */
-	enum unwind_step (*unwind_step)(void *state, const struct space *space, pid_t tid,
-					uint64_t time_ns, struct generated_frame *frame);
+	/* Unwinds a frame that has no rule, and may name it. */
+	enum unwind_step (*unwind_step)(void *state, const struct taken_stack *stack,
+					struct generated_frame *frame);
+	/* Is given every stack once it is unwound, and adds the frames that are kept off it. */
+	void (*on_stack)(void *state, const struct taken_stack *stack, struct interpreted_stack *out);
 	/* The frame for an address of generated code, or 0 if that is not this runtime's. */
 	uint32_t (*symbolize)(void *state, const struct space *space, struct module *module,
 			      uint64_t address);

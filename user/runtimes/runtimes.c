@@ -1,6 +1,11 @@
 #include "runtimes/runtimes.h"
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "symbols/lookup.h"
+
+/* Frames whose stack has not come by then have lost it. */
+#define ORPHAN_NS NS_PER_S
 
 extern const struct runtime python_runtime, go_runtime, hotspot_runtime, perf_map_runtime,
 	unsupported_runtime;
@@ -11,9 +16,17 @@ static const struct runtime *const table[] = {
 	&python_runtime, &go_runtime, &hotspot_runtime, &perf_map_runtime, &unsupported_runtime,
 };
 
+struct sent_frames {
+	struct wire_frames *event;
+	size_t size;
+};
+
 struct runtimes {
 	struct runtime_context context;
 	void *states[ARRAY_SIZE(table)];
+	VEC(struct sent_frames) waiting;           /* for their stacks: about one for each CPU */
+	struct sent_frames sent[ARRAY_SIZE(table)]; /* for the current stack */
+	struct taken_stack stacks[ARRAY_SIZE(table)];
 };
 
 #define each_with(hook, index)                                                                     \
@@ -22,8 +35,17 @@ struct runtimes {
 
 void runtimes_detect(struct binary *binary, Elf *elf)
 {
+	const char *names[ARRAY_SIZE(table)];
+	struct range found[ARRAY_SIZE(table)] = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+		names[i] = table[i]->symbol;
+	elf_find_symbols(elf, names, found, ARRAY_SIZE(table));
 	each_with (detect, i) {
-		struct extension *extension = table[i]->detect(elf);
+		const char *section = table[i]->section;
+		bool may_be_there =
+			found[i].start || (section && section_named(elf, section, &(GElf_Shdr){}));
+		struct extension *extension = may_be_there ? table[i]->detect(elf) : NULL;
 
 		if (extension)
 			binary_extend(binary, extension);
@@ -65,19 +87,64 @@ void runtimes_on_function(struct runtimes *runtimes, const struct module *module
 
 void runtimes_on_event(struct runtimes *runtimes, const struct wire_header *event, size_t size)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
 		if (table[i]->events >> event->type & 1)
 			table[i]->on_event(runtimes->states[i], event, size);
+		if (table[i]->frames_type == event->type && size >= sizeof(struct wire_frames))
+			vec_push(&runtimes->waiting, { alloc_copy(event, size), size });
+	}
 }
 
-void runtimes_interpreted_frames(struct runtimes *runtimes, const struct space *space,
-				 const struct wire_stack_event *event,
-				 struct interpreted_stack *stack)
+static void hand_over(struct runtimes *runtimes, struct sent_frames sent)
 {
-	stack->count = 0;
-	stack->is_cut = false;
-	each_with (interpreted_frames, i)
-		table[i]->interpreted_frames(runtimes->states[i], space, event, stack);
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		if (table[i]->frames_type != sent.event->header.type)
+			continue;
+		free(runtimes->sent[i].event);
+		runtimes->sent[i] = sent;
+		runtimes->stacks[i].sent = sent.event;
+		runtimes->stacks[i].frames = cursor_over(
+			sent.event + 1, MIN(sent.event->size_bytes, sent.size - sizeof(*sent.event)));
+	}
+}
+
+void runtimes_begin_stack(struct runtimes *runtimes, const struct space *space,
+			  const struct wire_stack_event *event)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+		runtimes->stacks[i] = (struct taken_stack){ space, .event = event };
+	vec_each (sent, &runtimes->waiting) {
+		uint64_t time_ns = sent->event->header.time_ns;
+
+		if (sent->event->serial == event->serial && time_ns == event->header.time_ns)
+			hand_over(runtimes, *sent);
+		else if (time_ns + ORPHAN_NS < event->header.time_ns)
+			free(sent->event);
+		else
+			runtimes->waiting.items[kept++] = *sent;
+	}
+	runtimes->waiting.count = kept;
+}
+
+enum unwind_step runtimes_unwind_step(struct runtimes *runtimes, struct generated_frame *frame)
+{
+	enum unwind_step step = STEP_FOREIGN;
+
+	each_with (unwind_step, i)
+		step = step ?: table[i]->unwind_step(runtimes->states[i], &runtimes->stacks[i], frame);
+	return step;
+}
+
+void runtimes_on_stack(struct runtimes *runtimes, const struct call_chain *chain,
+		       struct interpreted_stack *out)
+{
+	out->chain = chain;
+	out->count = 0;
+	out->is_cut = out->is_fiber = false;
+	each_with (on_stack, i)
+		table[i]->on_stack(runtimes->states[i], &runtimes->stacks[i], out);
 }
 
 uint32_t runtimes_symbolize(struct runtimes *runtimes, const struct space *space,
@@ -88,18 +155,6 @@ uint32_t runtimes_symbolize(struct runtimes *runtimes, const struct space *space
 	each_with (symbolize, i)
 		frame = frame ?: table[i]->symbolize(runtimes->states[i], space, module, address);
 	return frame ?: frames_user(runtimes->context.frames, module, 0);
-}
-
-enum unwind_step runtimes_unwind_step(struct runtimes *runtimes, const struct space *space,
-				      pid_t tid, uint64_t time_ns, struct generated_frame *frame)
-{
-	enum unwind_step step = STEP_FOREIGN;
-
-	each_with (unwind_step, i)
-		step = step
-			       ?: table[i]->unwind_step(runtimes->states[i], space, tid, time_ns,
-							frame);
-	return step;
 }
 
 const char *runtimes_thread_name(void *context, const struct wire_thread *thread)
@@ -152,5 +207,10 @@ void runtimes_close(struct runtimes *runtimes)
 		return;
 	each_with (close, i)
 		table[i]->close(runtimes->states[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+		free(runtimes->sent[i].event);
+	vec_each (sent, &runtimes->waiting)
+		free(sent->event);
+	vec_free(&runtimes->waiting);
 	free(runtimes);
 }

@@ -1,7 +1,7 @@
 /* All the languages at once. Each function calls the hook of its name in runtime.h. */
 #pragma once
 
-#include "runtimes/runtime.h"
+#include "runtimes/interpreted.h"
 
 struct runtimes;
 
@@ -17,15 +17,17 @@ void runtimes_attach(struct runtimes *runtimes, const struct space *space,
 void runtimes_on_function(struct runtimes *runtimes, const struct module *module,
 			  const char *symbol);
 void runtimes_on_event(struct runtimes *runtimes, const struct wire_header *event, size_t size);
-void runtimes_interpreted_frames(struct runtimes *runtimes, const struct space *space,
-				 const struct wire_stack_event *event,
-				 struct interpreted_stack *stack);
+
+/* The next two are about this stack. Its space and event must last until they are done. */
+void runtimes_begin_stack(struct runtimes *runtimes, const struct space *space,
+			  const struct wire_stack_event *event);
+enum unwind_step runtimes_unwind_step(struct runtimes *runtimes, struct generated_frame *frame);
+void runtimes_on_stack(struct runtimes *runtimes, const struct call_chain *chain,
+		       struct interpreted_stack *out);
 
 /* If no runtime knows the address, the module's one unnamed frame. */
 uint32_t runtimes_symbolize(struct runtimes *runtimes, const struct space *space,
 			    struct module *module, uint64_t address);
-enum unwind_step runtimes_unwind_step(struct runtimes *runtimes, const struct space *space,
-				      pid_t tid, uint64_t time_ns, struct generated_frame *frame);
 const char *runtimes_thread_name(void *context, const struct wire_thread *thread);
 pid_t runtimes_lock_owner(struct runtimes *runtimes, const struct wire_thread *thread);
 void runtimes_read_meters(struct runtimes *runtimes, uint64_t span_ns,

@@ -168,8 +168,7 @@ static enum unwind_step step_generated(void *context, struct generated_frame *fr
 {
 	const struct process_view *view = context;
 
-	return runtimes_unwind_step(view->stacks->runtimes, view->space, view->tid, view->time_ns,
-				    frame);
+	return runtimes_unwind_step(view->stacks->runtimes, frame);
 }
 
 /* With no base to go by, the dynamic loader's first frame is known only by where it is. */
@@ -221,6 +220,7 @@ static enum stack_cut unwind_user(struct stacks *stacks, const struct wire_stack
 	struct registers regs = { .known = ALL_REGS };
 
 	view.space->is_outsider = stacks->is_of_outsider;
+	runtimes_begin_stack(stacks->runtimes, view.space, event);
 	memcpy(regs.values, wire->registers, sizeof(regs.values));
 	if (wire->flags & STACK_32_BIT) {
 		stacks->chain.count = locate(&view, regs.values[REG_PC], stacks->chain.frames);
@@ -263,29 +263,33 @@ static uint32_t note_activity(struct stacks *stacks, const struct code *code)
 				frames_function(stacks->frames, module, activity->label, 0), 0);
 }
 
-/* Each interpreted frame goes just inside the native frame of the interpreter's call that runs it.
- */
 static size_t symbolize_user(struct stacks *stacks, const struct wire_stack_event *event,
 			     enum stack_cut *cut)
 {
 	const struct space *space = view_of(stacks, &event->thread, event->header.time_ns).space;
-	const struct interpreted_frame *interpreted = stacks->interpreted.frames;
+	struct interpreted_stack *interpreted = &stacks->interpreted;
 
-	runtimes_interpreted_frames(stacks->runtimes, space, event, &stacks->interpreted);
+	runtimes_on_stack(stacks->runtimes, &stacks->chain, interpreted);
 
-	size_t left = *cut == CUT_SKID ? 0 : stacks->interpreted.count, count = 0;
+	size_t left = *cut == CUT_SKID ? 0 : interpreted->count, count = 0;
 
-	for (size_t i = stacks->chain.count; i--;) {
-		const struct code *code = &stacks->chain.frames[i];
+	for (size_t i = stacks->chain.count;; i--) {
+		while (left && interpreted->frames[left - 1].host >= i)
+			stacks->frame_ids[count++] = interpreted->frames[--left].id;
+		if (!i)
+			break;
+
+		const struct code *code = &stacks->chain.frames[i - 1];
 		uint32_t label = note_activity(stacks, code);
 
 		if (label)
 			stacks->frame_ids[count++] = label;
-		stacks->frame_ids[count++] = frame_of(stacks, space, code);
-		while (left && (!i || interpreted[left - 1].c_stack >= code->stack_pointer))
-			stacks->frame_ids[count++] = interpreted[--left].id;
+		if (!code->is_hidden)
+			stacks->frame_ids[count++] = frame_of(stacks, space, code);
 	}
-	if (stacks->interpreted.is_cut)
+	if (interpreted->is_fiber && *cut != CUT_SKID)
+		*cut = CUT_NONE;
+	if (interpreted->is_cut)
 		*cut = *cut ?: CUT_FRAME_LIMIT;
 	return count;
 }
@@ -323,7 +327,6 @@ struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_e
 	const struct wire_stack *wire = &event->stack;
 	struct stack_copy copy = {
 		.base = wire->base,
-		.left_sp = wire->left_sp,
 		.capped = wire->flags & STACK_CAPPED,
 		.has_holes = wire->flags & STACK_HAS_HOLES,
 	};

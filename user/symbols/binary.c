@@ -102,14 +102,17 @@ static bool load_debug_file(struct binary *binary, int own_fd, const struct debu
 	return is_complete;
 }
 
-/* libelf keeps every section that it has read, so these go through a handle that is then closed. */
-static bool load_own_symbols(struct binary *binary, int fd, const GElf_Ehdr *header)
+/* libelf keeps every section that it has read, so this uses a handle that is then closed. */
+static bool load_tables(struct binary *binary, int fd, const GElf_Ehdr *header,
+			binary_inspector *inspect)
 {
 	Elf *brief = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
 	Elf *elf = brief ?: binary->elf;
 
 	if (header->e_machine == ARCH_ELF_MACHINE)
 		plt_load(&binary->symtab, elf);
+	if (inspect && gelf_getclass(elf) == ELFCLASS64)
+		inspect(binary, elf);
 
 	bool is_complete = elf_symbols_add(&binary->symtab, elf);
 
@@ -140,11 +143,10 @@ static int load(struct binary *binary, int fd, const struct debug_search *search
 	if (!binary->segments.count)
 		return fail(err, ENOEXEC, "its ELF headers describe nothing to load");
 	binary->build_id = build_id_of(binary->elf);
-	if (inspect)
-		inspect(binary, binary->elf);
-	load_call_frames(binary, fd);
-	bool is_complete = load_own_symbols(binary, fd, &header);
 
+	bool is_complete = load_tables(binary, fd, &header, inspect);
+
+	load_call_frames(binary, fd);
 	if (search)
 		is_complete |= load_debug_file(binary, fd, search);
 	if (!is_complete)
@@ -315,10 +317,12 @@ bool binary_fixed_frame_at(const struct binary *binary, uint64_t address, struct
 
 const struct activity *binary_activity_at(const struct binary *binary, uint64_t address)
 {
+	const struct activity *activity = NULL;
+
 	vec_each (extension, &binary->extensions)
-		if ((*extension)->activity_at)
-			return (*extension)->activity_at(*extension, address);
-	return NULL;
+		if (!activity && (*extension)->activity_at)
+			activity = (*extension)->activity_at(*extension, address);
+	return activity;
 }
 
 struct dwarf_files binary_take_dwarf(struct binary *binary)

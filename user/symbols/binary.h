@@ -12,7 +12,10 @@
 
 struct binary;
 
-/* Lets runtimes look into a binary as it is opened, and call binary_extend. */
+/*
+ * Lets runtimes look into a 64-bit binary as it is opened, and call binary_extend. What they read
+ * through `elf` does not outlast the call.
+ */
 typedef void binary_inspector(struct binary *binary, Elf *elf);
 
 /*

@@ -47,3 +47,9 @@ struct extension {
 	/* Optional. Returns NULL for most code. */
 	const struct activity *(*activity_at)(const struct extension *extension, uint64_t address);
 };
+
+/* For one that holds nothing else. */
+static inline void extension_free(struct extension *extension)
+{
+	free(extension);
+}

@@ -12,32 +12,41 @@ struct code {
 	uint64_t address;         /* link-time; in a return address, that of the call */
 	uint32_t frame;           /* what a runtime has named it, or 0 */
 	bool is_from_file;
+	bool is_hidden;         /* it is a runtime's glue, which stacks leave out */
 	uint64_t stack_pointer; /* set by the unwinder */
 };
 
 #define UNWIND_MAX_INLINED 64
 
-/* A frame of generated code, which only the runtime that made the code can unwind. */
+/* A frame that has no rule, as in generated code, and that only its runtime can unwind. */
 struct generated_frame {
 	const struct stack_copy *stack;
 	bool interrupted;      /* the address is an instruction to resume, not a return address */
 	struct registers regs; /* the runtime turns them into the caller's */
+	struct code code;      /* the runtime may hide it */
+	const struct code_map *map;
+	const struct call_chain *callees;
+	uint64_t *kept; /* UNWIND_KEPT_WORDS for the runtime, which begin each walk as zeros */
 
 	uint32_t frames[UNWIND_MAX_INLINED]; /* innermost first; none if it has no name for them */
 	size_t count;
+	bool is_caller_interrupted;
 };
+
+#define UNWIND_KEPT_WORDS 2
 
 enum unwind_step {
 	STEP_FOREIGN, /* the code is not the runtime's */
 	STEP_TAKEN,
-	STEP_LOST,    /* it is, but the caller cannot be found */
+	STEP_ROOT,
+	STEP_LOST,    /* the caller cannot be found */
 	STEP_ON_HEAP, /* the runtime has moved the callers off the stack */
 };
 
 struct code_map {
 	/* Finds what code is mapped at a run-time address; false if none is. */
 	bool (*locate)(void *context, uint64_t address, struct code *code);
-	/* Is given each frame in code that has no binary. It may be NULL. */
+	/* Is given each frame that has no rule. It may be NULL. */
 	enum unwind_step (*step)(void *context, struct generated_frame *frame);
 	void *context;
 	/* Is given two places, of which the first is in a binary. It may be NULL. */
@@ -59,4 +68,5 @@ struct call_chain {
 	struct code frames[UNWIND_MAX_FRAMES]; /* innermost first */
 	size_t count;
 	enum unwind_end end;
+	bool ends_in_null; /* the last return address is 0, as on the stacks of some coroutines */
 };

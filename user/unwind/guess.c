@@ -3,6 +3,11 @@
 /* How many words a function with no rule may have pushed and still have its caller found. */
 #define MAX_GUESSED_WORDS 8
 
+static bool is_on_first_part(const struct walk *walk, uint64_t address)
+{
+	return address - walk->stack->parts[0].address < walk->stack->parts[0].size_bytes;
+}
+
 /* Whether the frame pointer leads to a return address, further out on this stack or on the next. */
 static bool has_frame_pointer(const struct walk *walk)
 {
@@ -11,7 +16,7 @@ static bool has_frame_pointer(const struct walk *walk)
 	if (!register_get(&walk->regs, REG_FRAME_POINTER, &frame) || frame % WORD_BYTES)
 		return false;
 
-	bool changes_stack = walk_is_on_first_part(walk, sp) && !walk_is_on_first_part(walk, frame);
+	bool changes_stack = is_on_first_part(walk, sp) && !is_on_first_part(walk, frame);
 
 	return (frame >= sp || changes_stack) &&
 	       walk_holds_return_address(walk, frame + WORD_BYTES);
@@ -93,7 +98,7 @@ static bool skips_frames(const struct walk *walk, uint64_t frame)
 	uint64_t sp = walk_sp(walk), word;
 
 	if (!walk->chain->frames[walk->chain->count - 1].is_from_file ||
-	    walk_is_on_first_part(walk, sp) != walk_is_on_first_part(walk, frame))
+	    is_on_first_part(walk, sp) != is_on_first_part(walk, frame))
 		return false;
 	for (uint64_t at = sp; at < frame; at += WORD_BYTES)
 		if (at - sp == PAGE_BYTES || (stack_read(walk->stack, at, &word) &&
@@ -106,21 +111,9 @@ static bool follow_frame_pointer(struct walk *walk)
 {
 	uint64_t frame = walk->regs.values[REG_FRAME_POINTER], caller_frame;
 
-	/* With a link register, the function that changed stacks left a record just below. */
-	if (HAS_LINK_REGISTER && walk->stack->left_sp &&
-	    walk_is_on_first_part(walk, walk_sp(walk)) && !has_frame_pointer(walk)) {
-		frame = walk->stack->left_sp - WORD_BYTES;
-		register_set(&walk->regs, REG_FRAME_POINTER, frame);
-	}
 	if (!has_frame_pointer(walk) || (HAS_LINK_REGISTER && skips_frames(walk, frame)) ||
 	    !stack_read(walk->stack, frame, &caller_frame))
 		return false;
-	/* The function that changed stacks may have no frame, only a return address. */
-	if (!HAS_LINK_REGISTER && walk->stack->left_sp && walk->stack->left_sp < frame &&
-	    walk_is_on_first_part(walk, walk_sp(walk)) && !walk_is_on_first_part(walk, frame)) {
-		register_set(&walk->regs, REG_STACK_POINTER, walk->stack->left_sp);
-		return walk_return_from(walk, 0);
-	}
 	register_set(&walk->regs, REG_STACK_POINTER, frame);
 	register_set(&walk->regs, REG_FRAME_POINTER, caller_frame);
 	return walk_return_from(walk, 1);

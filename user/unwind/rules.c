@@ -108,7 +108,6 @@ static void add_saved(struct rule *rule, uint8_t reg, uint64_t below_cfa)
 static void undo_injection(struct rule *rule, uint64_t size_bytes)
 {
 	rule->cfa.offset += LINK_BYTES;
-	rule->is_signal_frame = true;
 	rule->return_column = REG_PC;
 	add_saved(rule, REG_PC, size_bytes + LINK_BYTES);
 	if (!size_bytes)
@@ -124,6 +123,7 @@ static bool compile_fixed(const struct binary *binary, uint64_t address, struct 
 	if (!binary_fixed_frame_at(binary, address, &frame))
 		return false;
 	rule->is_root = frame.is_root;
+	rule->is_signal_frame = frame.is_injected;
 	rule->cfa.kind = FROM_REGISTER;
 	rule->cfa.source = REG_STACK_POINTER;
 	rule->cfa.offset = frame.size_bytes + (HAS_LINK_REGISTER ? 0 : WORD_BYTES);

@@ -22,7 +22,6 @@ struct stack_copy {
 		size_t size_bytes;
 	} parts[STACK_PARTS];
 	uint64_t base;    /* the stack pointer that the thread was born with, or 0 if unknown */
-	uint64_t left_sp; /* where a runtime left its program's stack for the first part, or 0 */
 	bool capped;      /* the stack goes on past the copy */
 	bool has_holes;   /* pages that could not be read are zeros in the copy */
 };

@@ -44,9 +44,4 @@ void unwind(const struct registers *regs, const struct stack_copy *stack,
 	walk_outwards(&walk);
 	if (walk.raise.count)
 		land_exception(&walk);
-	/* A runtime's stack has a root too, but the work on it is done for the stack that it left.
-	 */
-	if (chain->end == UNWIND_ROOT && stack->left_sp &&
-	    walk_is_on_first_part(&walk, chain->frames[chain->count - 1].stack_pointer))
-		chain->end = UNWIND_NO_RULE;
 }

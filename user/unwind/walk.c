@@ -95,11 +95,6 @@ static enum unwind_end out_of_stack(const struct walk *walk)
 	return walk->stack->capped ? UNWIND_BYTE_LIMIT : UNWIND_UNREADABLE;
 }
 
-bool walk_is_on_first_part(const struct walk *walk, uint64_t address)
-{
-	return address - walk->stack->parts[0].address < walk->stack->parts[0].size_bytes;
-}
-
 static const struct rule *rule_for(struct code *code, bool interrupted)
 {
 	const struct rule *rule = code->rules ? rule_table_find(code->rules, code->address) : NULL;
@@ -121,18 +116,20 @@ static const struct rule *rule_for(struct code *code, bool interrupted)
 static enum unwind_step step_generated(struct walk *walk, struct code code)
 {
 	struct call_chain *chain = walk->chain;
-	struct generated_frame frame = { walk->stack, walk->interrupted, .regs = walk->regs };
+	struct generated_frame frame = {
+		walk->stack, walk->interrupted, walk->regs, code, walk->map, chain, .kept = walk->kept
+	};
 	enum unwind_step step = walk->map->step(walk->map->context, &frame);
 
 	if (step == STEP_FOREIGN || (step == STEP_ON_HEAP && !frame.count))
 		return step;
-	code.stack_pointer = walk_sp(walk);
+	frame.code.stack_pointer = walk_sp(walk);
 	for (size_t i = 0; i < MAX(frame.count, 1) && chain->count < UNWIND_MAX_FRAMES; i++) {
-		code.frame = frame.frames[i];
-		chain->frames[chain->count++] = code;
+		frame.code.frame = frame.frames[i];
+		chain->frames[chain->count++] = frame.code;
 	}
 	walk->regs = frame.regs;
-	walk->interrupted = false;
+	walk->interrupted = frame.is_caller_interrupted;
 	return step;
 }
 
@@ -141,6 +138,8 @@ static enum unwind_end end_of_step(const struct walk *walk, enum unwind_step ste
 	const struct stack_part *part = walk->stack->parts;
 	bool is_near_end = part->address + part->size_bytes - walk_sp(walk) < PAGE_BYTES;
 
+	if (step == STEP_ROOT)
+		return UNWIND_ROOT;
 	if (step == STEP_ON_HEAP)
 		return UNWIND_ON_HEAP;
 	return walk->stack->capped && is_near_end ? UNWIND_BYTE_LIMIT : UNWIND_LOST;
@@ -154,6 +153,7 @@ enum unwind_end walk_follow_rules(struct walk *walk)
 		uint64_t address = walk->regs.values[REG_PC], callee_sp = walk_sp(walk);
 		struct code code;
 
+		chain->ends_in_null = !address;
 		/* A call may be a function's last instruction, so look at the call itself. */
 		if (!walk->map->locate(walk->map->context, address - !walk->interrupted, &code))
 			return !address && walk->stack->has_holes ? UNWIND_UNREADABLE
@@ -161,16 +161,16 @@ enum unwind_end walk_follow_rules(struct walk *walk)
 		if (chain->count == UNWIND_MAX_FRAMES)
 			return UNWIND_FRAME_LIMIT;
 
+		const struct rule *rule = rule_for(&code, walk->interrupted);
 		enum unwind_step step =
-			!code.rules && walk->map->step ? step_generated(walk, code) : STEP_FOREIGN;
+			!rule && walk->map->step ? step_generated(walk, code) : STEP_FOREIGN;
 
 		if (step == STEP_TAKEN)
 			continue;
 		if (step != STEP_FOREIGN)
 			return end_of_step(walk, step);
+		rule = rule ?: rule_of_signal_frame(&walk->regs, walk->stack);
 
-		const struct rule *rule = rule_for(&code, walk->interrupted)
-						  ?: rule_of_signal_frame(&walk->regs, walk->stack);
 		bool planted = is_planted(walk, &code, rule);
 
 		/* Of those that are not a signal's, only makecontext's is known to be a root. */

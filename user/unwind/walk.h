@@ -14,6 +14,7 @@ struct walk {
 		struct registers regs;
 		size_t count;
 	} raise;
+	uint64_t kept[UNWIND_KEPT_WORDS];
 };
 
 uint64_t walk_sp(const struct walk *walk);
@@ -31,8 +32,6 @@ bool walk_return_from(struct walk *walk, uint64_t words);
 
 /* The dynamic loader's entry point and a thread just cloned have no rule to say they are roots. */
 bool walk_is_at_base(const struct walk *walk);
-
-bool walk_is_on_first_part(const struct walk *walk, uint64_t address);
 
 /* Adds frames for as long as call-frame information, or a runtime, leads on. */
 enum unwind_end walk_follow_rules(struct walk *walk);

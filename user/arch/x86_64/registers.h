@@ -50,6 +50,10 @@ enum {
 #define SIGNAL_REGISTERS_AT 0
 #define SIGNAL_MARK_AT      0
 #define SIGNAL_MARK         0
+/* Go has no such rule. These are above the stack pointer, as its handler has returned. */
+#define SIGNAL_FRAME_POINTER_AT 120
+#define SIGNAL_STACK_POINTER_AT 160
+#define SIGNAL_PC_AT            168
 
 /* Return addresses are not signed. */
 static inline uint64_t arch_code_address(uint64_t address)

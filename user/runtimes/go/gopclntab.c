@@ -5,6 +5,7 @@
 #define MAGIC_1_18     0xfffffff0
 #define MAGIC_1_20     0xfffffff1
 #define MAX_NAME_BYTES 4096
+#define WRITES_SP 2 /* among a function's flags */
 
 static struct cursor cursor_at(const struct gopclntab *table, uint64_t offset)
 {
@@ -52,6 +53,9 @@ void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uin
 		return;
 
 	table->instruction_bytes = instruction_bytes;
+	table->steps = field[STEPS];
+	table->units = field[UNITS];
+	table->file_names = field[FILE_NAMES];
 
 	/* Pairs of a start and the place of a description, and then the end of the last. */
 	struct cursor index = cursor_at(table, field[FUNCTIONS]);
@@ -65,7 +69,15 @@ void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uin
 		cursor_bytes(&about,
 			     8); /* the size of its arguments, and where it handles defers */
 
-		uint64_t frame_sizes = cursor_fixed(&about, 4);
+		uint64_t frame_sizes = cursor_fixed(&about, 4), files = cursor_fixed(&about, 4);
+
+		cursor_bytes(&about, 8); /* its lines, and how many other tables it has */
+
+		uint64_t unit = cursor_fixed(&about, 4);
+
+		cursor_bytes(&about, magic == MAGIC_1_18 ? 1 : 5); /* its first line, and its kind */
+
+		uint64_t flags = cursor_fixed(&about, 1);
 
 		if (index.failed || about.failed || own_start != start || end < start) {
 			vec_free(&table->functions);
@@ -73,7 +85,7 @@ void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uin
 		}
 		vec_push(&table->functions,
 			 { text_start + start, end - start, name_at(table, field[NAMES] + name),
-			   frame_sizes ? field[STEPS] + frame_sizes : 0 });
+			   frame_sizes ? field[STEPS] + frame_sizes : 0, (uint32_t)files, (uint32_t)unit, flags & WRITES_SP });
 		start = end;
 	}
 }
@@ -85,22 +97,38 @@ const struct go_function *gopclntab_find(const struct gopclntab *table, uint64_t
 	return function && address - function->start < function->size_bytes ? function : NULL;
 }
 
-/* The table is pairs of a zigzag-coded change of value and the length of code that it holds for. */
-int64_t gopclntab_frame_bytes(const struct gopclntab *table, const struct go_function *function,
-			      uint64_t address)
+/* A table is pairs of a zigzag-coded change of value and the length of code that it holds for. */
+static int64_t value_at(const struct gopclntab *table, uint64_t offset, uint64_t start,
+			uint64_t address)
 {
-	struct cursor steps = cursor_at(table, function->frame_sizes);
-	uint64_t end = function->start, value = UINT64_MAX;
+	struct cursor steps = cursor_at(table, offset);
+	uint64_t end = start, value = UINT64_MAX;
 
-	while (function->frame_sizes) {
+	for (;;) {
 		uint64_t change = cursor_varint(&steps), length = cursor_varint(&steps);
 
-		if (steps.failed || !length || (!change && end != function->start))
-			break;
+		if (steps.failed || !length || (!change && end != start))
+			return -1;
 		value += change >> 1 ^ -(change & 1);
 		end += length * table->instruction_bytes;
 		if (address < end)
 			return (int64_t)value;
 	}
-	return -1;
+}
+
+const char *gopclntab_file(const struct gopclntab *table, const struct go_function *function)
+{
+	int64_t number = function->files ? value_at(table, table->steps + function->files, 0, 0) : -1;
+	struct cursor entry = cursor_at(
+		table, table->units + (function->unit + (uint64_t)number) * sizeof(uint32_t));
+	uint64_t name = cursor_fixed(&entry, sizeof(uint32_t));
+
+	return number < 0 || entry.failed ? "" : name_at(table, table->file_names + name);
+}
+
+int64_t gopclntab_frame_bytes(const struct gopclntab *table, const struct go_function *function,
+			      uint64_t address)
+{
+	return function->frame_sizes ? value_at(table, function->frame_sizes, function->start, address)
+				     : -1;
 }

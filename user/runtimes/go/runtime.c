@@ -1,111 +1,110 @@
-/* Go's own table names its functions and gives the size of each frame, even in a stripped program.
- */
-#include "base/text.h"
-#include "runtimes/bpf_runtime.h"
-#include "runtimes/go/gopclntab.h"
-#include "symbols/sections.h"
+/* Go. Its table serves as symbols and rules, and BPF says where a thread has left its goroutine. */
+#include "runtimes/go/program.h"
+#include "runtimes/go/switches.h"
+#include "runtimes/interpreted.h"
+#include "runtimes/memory.h"
+#include "runtimes/script.h"
 
-#define LANGUAGE "Go"
-#define ROOTS                                                                                      \
-	"runtime.goexit,runtime.mstart,runtime.rt0_go,runtime.mcall,runtime.morestack,runtime.clone"
-#define INJECTED "runtime.asyncPreempt"
-/* These move to another stack, and only the frame pointer leads back. */
-#define SWITCHES                                                                                   \
-	"runtime.systemstack,runtime.asmcgocall,runtime.nanotime1,runtime.walltime,time.now"
+/* Where the current g is if Go's own linker made the program. */
+#define USUAL_SLOT (TLS_IS_ABOVE_POINTER ? 16 : -8)
+/* For the thread-local data of the libraries that were loaded before a library in Go. */
+#define OTHERS_BYTES  8192
+#define MAX_TLS_BYTES (16U << 20)
+#define MAX_SEARCHES  64
 
-struct go_binary {
-	struct extension extension;
-	struct gopclntab table;
+struct go {
+	struct instance instance;
+	unsigned searches_left;
 };
 
-static const struct gopclntab *table_of(const struct extension *extension)
+static const struct go_program *program_of(const struct instance *instance)
 {
-	return &((const struct go_binary *)extension)->table;
+	return (const struct go_program *)instance->extension;
 }
 
-static struct function_info describe(const struct go_function *function)
+static void tell_bpf(const struct instance *instance, int32_t slot)
 {
-	return (struct function_info){ function->name, "", function->start, function->size_bytes };
+	struct wire_go layout = { slot, program_of(instance)->has_cgo };
+
+	instance_tell_bpf(instance, go, layout);
 }
 
-/* The table also has the C that Go's own linker took in, where it tells no sizes. */
-static bool function_at(const struct extension *extension, uint64_t address, bool has_symbol,
-			struct function_info *info)
+static void start(struct instance *instance)
 {
-	const struct go_function *function = gopclntab_find(table_of(extension), address);
-
-	if (!function || !*function->name || (!function->frame_sizes && has_symbol))
-		return false;
-	*info = describe(function);
-	return true;
+	((struct go *)instance)->searches_left = MAX_SEARCHES;
+	tell_bpf(instance, USUAL_SLOT);
 }
 
-static void each_function(const struct extension *extension,
-			  void (*visit)(void *context, struct function_info info), void *context)
+static void *open_state(const struct runtime_context *context)
 {
-	vec_each (function, &table_of(extension)->functions)
-		if (function->frame_sizes)
-			visit(context, describe(function));
+	static const struct instance_type type = { GO_LANGUAGE, sizeof(struct go), .start = start };
+
+	return instances_new(context, &type);
 }
 
-static bool frame_at(const struct extension *extension, uint64_t address, struct fixed_frame *frame)
+static enum unwind_step unwind_step(void *state, const struct taken_stack *stack,
+				    struct generated_frame *frame)
 {
-	const struct go_function *function = gopclntab_find(table_of(extension), address);
-	int64_t bytes =
-		function ? gopclntab_frame_bytes(table_of(extension), function, address) : -1;
+	struct module *module = frame->code.module;
+	const struct go_program *program =
+		frame->code.rules ? (const void *)binary_extension(module->binary, GO_LANGUAGE) : NULL;
+	const struct instance *instance = program ? instances_find(state, stack->space) : NULL;
+	struct cursor sent = stack->frames;
+	const struct wire_goroutine *goroutine = cursor_bytes(&sent, sizeof(*goroutine));
 
-	if (bytes < 0 || text_list_has(SWITCHES, function->name))
-		return false;
-	*frame = (struct fixed_frame){ (uint64_t)bytes, text_list_has(ROOTS, function->name),
-				       text_list_has(INJECTED, function->name) };
-	return true;
-}
+	if (!instance)
+		return STEP_FOREIGN;
 
-static void free_binary(struct extension *extension)
-{
-	AUTO_FREE struct go_binary *binary = (struct go_binary *)extension;
+	enum unwind_step step =
+		go_leave_switch(&program->table, goroutine ?: &(struct wire_goroutine){}, frame);
 
-	vec_free(&binary->table.functions);
-}
-
-/* In a position-independent program the table may be anywhere in a section that it shares. */
-static struct extension *detect(Elf *elf)
-{
-	static const char *const sections[] = { ".gopclntab", ".data.rel.ro.gopclntab",
-						".data.rel.ro" };
-	struct go_binary binary = { .extension = { LANGUAGE, free_binary, function_at,
-						   each_function, .frame_at = frame_at } };
-	GElf_Shdr header;
-
-	if (!section_named(elf, ".go.buildinfo", &header))
-		return NULL;
-
-	/* Go's code is the first in .text only if no C linker has put start-up code there. */
-	uint64_t text_start =
-		!section_named(elf, ".init", &header) && section_named(elf, ".text", &header)
-			? header.sh_addr
-			: 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
-		Elf_Data *data = section_data(section_named(elf, sections[i], &header));
-
-		for (size_t at = 0; data && at < data->d_size; at += sizeof(uint64_t)) {
-			gopclntab_load(&binary.table, (const char *)data->d_buf + at,
-				       data->d_size - at, text_start);
-			if (binary.table.functions.count)
-				return alloc_copy(&binary, sizeof(binary));
-		}
+	if (step == STEP_ROOT) {
+		frame->frames[frame->count++] =
+			frames_user(instance->context->frames, module, frame->code.address);
+		frame->frames[frame->count++] = runtime_label(instance->context, "[scheduler]");
 	}
-	return NULL;
+	return step;
 }
 
-/* BPF then copies the goroutine's stack too, when a thread has left it. */
-static void attach(void *state, const struct space *space, const struct mapping *mapping)
+static bool is_g(pid_t pid, uint64_t g, const void *context)
 {
-	const struct binary *binary = mapping->module->binary;
+	uint64_t m = memory_word(pid, g + G_M), g0 = memory_word(pid, m + M_G0);
 
-	if (binary && binary_extension(binary, LANGUAGE))
-		bpf_runtime_set(state, space->tgid, is_go, true);
+	(void)context;
+	return m && memory_word(pid, g0 + G_M) == m &&
+	       memory_word(pid, g + G_STACK_LOW) < memory_word(pid, g + G_STACK_HIGH);
 }
 
-const struct runtime go_runtime = { .detect = detect, .attach = attach };
+/* A C linker puts the slot anywhere among the thread-local data, so it is found in a thread of Go's. */
+static void on_stack(void *state, const struct taken_stack *stack, struct interpreted_stack *out)
+{
+	struct go *go = instances_find(state, stack->space);
+	uint64_t thread_pointer = stack->event->stack.thread_pointer;
+	bool runs_go = false;
+
+	if (!go || !go->searches_left || !thread_pointer)
+		return;
+	for (size_t i = 0; i < out->chain->count; i++)
+		runs_go |= out->chain->frames[i].module == go->instance.module;
+	if (!runs_go)
+		return;
+
+	uint64_t reach = MIN(program_of(&go->instance)->thread_local_bytes, MAX_TLS_BYTES) + OTHERS_BYTES;
+	int32_t slot = memory_find_thread_local(go->instance.tgid, thread_pointer, reach, is_g, NULL);
+
+	go->searches_left = slot ? 0 : go->searches_left - 1;
+	if (slot)
+		tell_bpf(&go->instance, slot);
+}
+
+const struct runtime go_runtime = {
+	.section = ".go.buildinfo",
+	.detect = go_detect,
+	.open = open_state,
+	.close = instances_close,
+	.attach = instances_attach,
+	.frames_type = WIRE_GOROUTINE,
+	.unwind_step = unwind_step,
+	.on_stack = on_stack,
+	.poll = instances_poll,
+};

@@ -65,13 +65,17 @@ static void on_event(void *state, const struct wire_header *event, size_t size)
 		frozen_stacks_keep(&jvm->walker.frozen, stack, size);
 }
 
-static enum unwind_step unwind_step(void *state, const struct space *space, pid_t tid,
-				    uint64_t time_ns, struct generated_frame *frame)
+static enum unwind_step unwind_step(void *state, const struct taken_stack *stack,
+				    struct generated_frame *frame)
 {
+	const struct space *space = stack->space;
+	uint64_t time_ns = stack->event->header.time_ns;
 	struct jvm *jvm = jvm_of(state, space->tgid);
 
+	if (frame->code.rules)
+		return STEP_FOREIGN;
 	if (jvm && jvm->life == space->life)
-		return jvm_step(jvm, tid, time_ns, frame);
+		return jvm_step(jvm, (pid_t)stack->event->thread.tid, time_ns, frame);
 	/* Until its exec, a child has its parent's stack. */
 	jvm = jvm_of(state, space->parent_tgid);
 	return jvm && maps_jvm(space) ? jvm_step(jvm, 0, time_ns, frame) : STEP_FOREIGN;
@@ -174,6 +178,7 @@ static void close_state(void *state)
 
 const struct runtime hotspot_runtime = {
 	.library = "libjvm.so",
+	.symbol = "JNI_CreateJavaVM",
 	.detect = jvm_library_detect,
 	.open = open_state,
 	.close = close_state,

@@ -1,69 +1,104 @@
 #include "runtimes/python/build.h"
 
-#include "base/cursor.h"
-#include "base/text.h"
-#include "symbols/sections.h"
+#include "base/alloc.h"
 
-/* In _Py_DebugOffsets, with which _PyRuntime begins. */
+/* In _Py_DebugOffsets, with which _PyRuntime begins from 3.13 on. */
 #define FREE_THREADED_AT    16
 #define INTERPRETERS_AT     40
 #define NEXT_INTERPRETER_AT 64
 #define THREADS_AT          72
 
-static uint64_t word_at(Elf *elf, uint64_t address)
+/* The list of interpreters is given by its offset in _PyRuntime. */
+/* clang-format off */
+static const struct python_build versions[] = {
+	{ .minor = 9, .code_lines = 120, .layout = {
+	  .interpreters = 32, .threads = 8, .thread_id = 176, .thread_frame = 24,
+	  .frame_previous = 24, .frame_code = 32, .frame_instruction = 104,
+	  .code_file = 104, .code_name = 112, .code_first_line = 40, .ascii_data = 48, .wide_data = 72 } },
+	{ .minor = 10, .code_lines = 120, .layout = {
+	  .interpreters = 32, .threads = 8, .thread_id = 176, .thread_frame = 24, .thread_c_frame = 48,
+	  .c_frame_previous = 8, .frame_previous = 24, .frame_code = 32, .frame_instruction = 96,
+	  .code_file = 104, .code_name = 112, .code_first_line = 40, .ascii_data = 48, .wide_data = 72 } },
+	{ .minor = 11, .code_lines = 136, .code_instructions = 184, .layout = {
+	  .interpreters = 40, .threads = 16, .thread_id = 152, .thread_c_frame = 56,
+	  .c_frame_current = 8, .c_frame_previous = 16,
+	  .frame_previous = 48, .frame_code = 32, .frame_instruction = 56, .frame_mark = 68,
+	  .code_file = 112, .code_name = 128, .code_first_line = 72, .ascii_data = 48, .wide_data = 72 } },
+	{ .minor = 12, .code_lines = 136, .code_instructions = 192, .layout = {
+	  .interpreters = 40, .threads = 72, .thread_id = 136, .thread_c_frame = 56,
+	  .frame_previous = 8, .frame_instruction = 56, .frame_mark = 70,
+	  .code_file = 112, .code_name = 128, .code_first_line = 68, .ascii_data = 40, .wide_data = 56 } },
+	{ .minor = 13, .code_lines = 136, .code_instructions = 200, .layout = {
+	  .thread_id = 152, .thread_frame = 72,
+	  .frame_previous = 8, .frame_instruction = 56, .frame_mark = 70,
+	  .code_file = 112, .code_name = 128, .code_first_line = 68, .ascii_data = 40, .wide_data = 56 } },
+	{ .minor = 14, .code_lines = 136, .code_instructions = 208, .layout = {
+	  .thread_id = 152, .thread_frame = 72,
+	  .frame_previous = 8, .frame_instruction = 56, .frame_mark = 74,
+	  .code_file = 112, .code_name = 128, .code_first_line = 68, .ascii_data = 40, .wide_data = 56 } },
+};
+/* clang-format on */
+
+enum {
+	RUNTIME,
+	INTERPRETER,
+	VERSION, /* from 3.11 on */
+	SINCE_3_10,
+	SINCE_3_9,
+	SYMBOL_COUNT
+};
+
+static unsigned minor_of(Elf *elf, const struct range symbols[SYMBOL_COUNT])
 {
-	GElf_Shdr header;
+	uint64_t version = elf_number_at(elf, symbols[VERSION].start, sizeof(uint32_t));
 
-	for (Elf_Scn *section = NULL; section_next(elf, &section, &header);) {
-		Elf_Data *data = header.sh_type == SHT_PROGBITS && (header.sh_flags & SHF_ALLOC) &&
-						 address - header.sh_addr < header.sh_size
-					 ? section_data(section)
-					 : NULL;
-
-		if (!data)
-			continue;
-
-		struct cursor in = cursor_over(data->d_buf, data->d_size);
-
-		cursor_bytes(&in, address - header.sh_addr);
-		return cursor_fixed(&in, sizeof(uint64_t));
-	}
-	return 0;
+	if (symbols[VERSION].start)
+		return version >> 24 == 3 ? version >> 16 & 0xff : 0;
+	return symbols[SINCE_3_10].start ? 10 : symbols[SINCE_3_9].start ? 9 : 0;
 }
 
-struct python_build python_build_of(Elf *elf)
+/* Returns false for a free-threaded build. */
+static bool read_stated_offsets(Elf *elf, uint64_t runtime, struct wire_python *layout)
 {
-	GElf_Shdr header;
-	Elf_Data *data = section_data(section_named(elf, ".dynsym", &header));
-	struct python_build build = {};
-	uint64_t version = 0;
-	GElf_Sym symbol;
+	layout->interpreters = elf_number_at(elf, runtime + INTERPRETERS_AT, sizeof(uint16_t));
+	layout->next_interpreter =
+		(uint16_t)elf_number_at(elf, runtime + NEXT_INTERPRETER_AT, sizeof(uint16_t));
+	layout->threads = (uint16_t)elf_number_at(elf, runtime + THREADS_AT, sizeof(uint16_t));
+	return !elf_number_at(elf, runtime + FREE_THREADED_AT, sizeof(uint64_t));
+}
 
-	for (int i = 0; data && gelf_getclass(elf) == ELFCLASS64 && gelf_getsym(data, i, &symbol);
-	     i++) {
-		const char *name = symbol.st_shndx
-					   ? elf_strptr(elf, header.sh_link, symbol.st_name) ?: ""
-					   : "";
+static struct python_build build_of(Elf *elf, const struct range symbols[SYMBOL_COUNT])
+{
+	uint64_t runtime = symbols[RUNTIME].start;
+	unsigned minor = minor_of(elf, symbols);
 
-		if (text_equal(name, "_PyRuntime")) {
-			build.runtime = symbol.st_value;
-			build.runtime_bytes = symbol.st_size;
-		} else if (text_equal(name, "Py_Version")) {
-			version = symbol.st_value;
-		} else if (text_equal(name, "Py_NewRef")) {
-			build.minor = 10; /* that came with 3.10, and Py_Version with 3.11 */
-		}
-	}
-	if (build.runtime && version) {
-		version = word_at(elf, version);
-		build.minor = version >> 24 == 3 ? version >> 16 & 0xff : 0;
-	}
-	if (!build.runtime || build.minor < 13)
+	if (!runtime)
+		return (struct python_build){ .need = "the symbol _PyRuntime, which was stripped" };
+	for (size_t i = 0; i < ARRAY_SIZE(versions); i++) {
+		struct python_build build = versions[i];
+
+		if (build.minor != minor ||
+		    (!build.layout.interpreters && !read_stated_offsets(elf, runtime, &build.layout)))
+			continue;
+		build.layout.interpreters += runtime;
 		return build;
-	build.interpreters = word_at(elf, build.runtime + INTERPRETERS_AT);
-	build.next_interpreter = word_at(elf, build.runtime + NEXT_INTERPRETER_AT);
-	build.threads = word_at(elf, build.runtime + THREADS_AT);
-	if (word_at(elf, build.runtime + FREE_THREADED_AT))
-		build.minor = 0;
-	return build;
+	}
+	return (struct python_build){ .need = "CPython 3.9 to 3.14, not free-threaded" };
+}
+
+struct extension *python_detect(Elf *elf)
+{
+	static const char *const names[SYMBOL_COUNT] = {
+		"_PyRuntime", "_PyEval_EvalFrameDefault", "Py_Version", "Py_NewRef", "PyCMethod_New",
+	};
+	struct range symbols[SYMBOL_COUNT] = {};
+
+	elf_find_symbols(elf, names, symbols, SYMBOL_COUNT);
+
+	struct python_build build = build_of(elf, symbols);
+
+	build.extension = (struct extension){ PYTHON_LANGUAGE, .free = extension_free };
+	build.runtime = symbols[RUNTIME];
+	build.interpreter = symbols[INTERPRETER];
+	return alloc_copy(&build, sizeof(build));
 }

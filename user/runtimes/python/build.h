@@ -1,16 +1,21 @@
-/* Recognises CPython in a program or library. */
+/* Recognises CPython in a program or library, and knows where each version keeps things. */
 #pragma once
 
-#include <libelf.h>
+#include "bpf/runtimes/python.h"
+#include "symbols/extension.h"
+#include "symbols/lookup.h"
 
-#include "base/util.h"
+#define PYTHON_LANGUAGE "Python"
 
+/* The addresses in it are link-time. */
 struct python_build {
-	uint64_t runtime; /* the link-time address of _PyRuntime; 0 if this is not CPython */
-	uint64_t runtime_bytes;
-	unsigned minor; /* of version 3; 0 if unknown, or if it is a free-threaded build */
-	/* From 3.13 on, offsets that differ between releases are stated in _PyRuntime. Else 0. */
-	uint64_t interpreters, next_interpreter, threads;
+	struct extension extension;
+	const char *need; /* what its frames need that it lacks; NULL if they can be read */
+	unsigned minor;   /* of version 3 */
+	struct wire_python layout;
+	uint16_t code_lines, code_instructions; /* in a code object */
+	struct range runtime;                   /* _PyRuntime */
+	struct range interpreter;               /* the function that runs frames */
 };
 
-struct python_build python_build_of(Elf *elf);
+struct extension *python_detect(Elf *elf);

@@ -1,24 +1,22 @@
-/* Python's frames: telling BPF where to find them, and naming those that it sends. */
+/* Naming the frames that BPF sends, from the memory of their process. */
 #pragma once
 
-#include "bpf/runtimes/python.h"
+#include "runtimes/instances.h"
 #include "runtimes/python/build.h"
-#include "runtimes/runtime.h"
 
-/*
- * Returns false for a version whose layout is unknown. `bias` is run-time less link-time address.
- */
-bool python_layout(const struct python_build *build, uint64_t bias, struct wire_python *layout);
+struct python {
+	struct instance instance;
+	struct map by_code; /* an address and its marks to an index in codes, plus one */
+	VEC(struct code_object) codes;
+	struct map by_instruction; /* a code's number and an instruction to a frame's ID */
+	uint64_t trampolines;      /* an address among those that -X perf makes, or 0 */
+};
 
-struct python;
+static inline const struct python_build *python_build(const struct python *python)
+{
+	return (const struct python_build *)python->instance.extension;
+}
 
-struct python *python_new(struct frames *frames, struct modules *modules);
+uint32_t python_frame(struct python *python, const struct wire_python_frame *frame);
 
-/* Keeps the frames until the stack that they belong to arrives. */
-void python_keep(struct python *python, const struct wire_python_stack *event, size_t size);
-
-/* Names the frames that were kept for that event, and adds them. */
-void python_frames(struct python *python, const struct space *space,
-		   const struct wire_stack_event *event, struct interpreted_stack *out);
-
-void python_free(struct python *python);
+void python_forget_codes(struct python *python);

@@ -1,6 +1,16 @@
 #include "runtimes/python/lines.h"
 
-#define INSTRUCTION_BYTES 2
+/* In 3.9, pairs of a distance in bytes and the change of line there. */
+static unsigned line_from_steps(struct cursor table, unsigned line, uint64_t instruction)
+{
+	for (uint64_t start = 0; cursor_left(&table);) {
+		start += cursor_fixed(&table, 1);
+		if (instruction * PYTHON_INSTRUCTION_BYTES < start)
+			break;
+		line += (unsigned)(int8_t)cursor_fixed(&table, 1);
+	}
+	return line;
+}
 
 /* In 3.10, pairs of a length in bytes and a change of line. */
 static unsigned line_from_pairs(struct cursor table, unsigned line, uint64_t instruction)
@@ -11,7 +21,7 @@ static unsigned line_from_pairs(struct cursor table, unsigned line, uint64_t ins
 		int8_t change = (int8_t)cursor_fixed(&table, 1);
 
 		line += change == INT8_MIN ? 0 : (unsigned)change;
-		if (instruction * INSTRUCTION_BYTES < end)
+		if (instruction * PYTHON_INSTRUCTION_BYTES < end)
 			return change == INT8_MIN ? 0 : line;
 	}
 	return 0;
@@ -61,5 +71,7 @@ static unsigned line_from_entries(struct cursor table, unsigned line, uint64_t i
 
 unsigned python_line(unsigned minor, struct cursor table, unsigned first_line, uint64_t instruction)
 {
+	if (minor == 9)
+		return line_from_steps(table, first_line, instruction);
 	return (minor == 10 ? line_from_pairs : line_from_entries)(table, first_line, instruction);
 }
