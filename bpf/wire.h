@@ -181,7 +181,6 @@ struct wire_stack_event {
 enum wire_frames_flags {
 	FRAMES_ARE_CUT = 1 << 0,
 	FRAMES_IN_COLLECTION = 1 << 1, /* the thread is collecting garbage */
-	FRAMES_OF_FIBER = 1 << 2,
 };
 
 /* Comes just before the stack event of that thread and time. A runtime's own frames follow it. */
@@ -224,6 +223,7 @@ enum wire_wait_flags {
 	WIRE_ON_MUTEX_VALUE = 1 << 6,
 	WIRE_KILLED = 1 << 7,
 	WIRE_NOT_RELEASED = 1 << 8,
+	WIRE_ON_GVL = 1 << 9,
 };
 
 /* What a blocked thread is waiting for, as far as its stack does not say. */

@@ -3,7 +3,9 @@
 
 #include "bpf/runtimes/go.bpf.h"
 #include "bpf/runtimes/hotspot.bpf.h"
+#include "bpf/runtimes/php.bpf.h"
 #include "bpf/runtimes/python.bpf.h"
+#include "bpf/runtimes/ruby.bpf.h"
 
 static __always_inline void find_runtime_stacks(struct runtime_stacks *stacks,
 						const struct wire_runtime *runtime,
@@ -13,6 +15,8 @@ static __always_inline void find_runtime_stacks(struct runtime_stacks *stacks,
 {
 	if (runtime->go.thread_slot)
 		find_go_stacks(stacks, &runtime->go, task, owner, sp, source);
+	if (runtime->ruby.thread_slot && !stacks->other_sp)
+		find_ruby_stacks(stacks, &runtime->ruby, task, owner, sp, source);
 }
 
 /* Each sends an event of its own, which the stack's follows. */
@@ -25,6 +29,10 @@ static __always_inline void send_runtime_frames(const struct wire_runtime *runti
 
 	if (runtime->python.interpreters)
 		send_python_frames(order, &runtime->python, source);
+	if (runtime->ruby.thread_slot)
+		send_ruby_frames(order, &runtime->ruby, source);
+	if (runtime->php.current_frame)
+		send_php_frames(order, &runtime->php, source);
 	if (runtime->go.thread_slot)
 		send_goroutine(order, &runtime->go, source);
 	if (runtime->hotspot.thread_slot)
@@ -44,6 +52,13 @@ static __always_inline __u64 runtime_lock(const struct wire_runtime *runtime, __
 	*flags |= runtime_lock_flags(runtime, futex);
 	if (*flags & WIRE_ON_GIL)
 		return runtime->gil.start;
+
+	__u64 ractor = runtime->ruby.thread_slot ? ruby_lock(&runtime->ruby, futex, thread_pointer) : 0;
+
+	if (ractor) {
+		*flags |= WIRE_ON_GVL;
+		return ractor;
+	}
 	if (runtime->parking.thread_slot)
 		return java_lock(&runtime->parking, thread_pointer, flags) ?: futex;
 	return futex;

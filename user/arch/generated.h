@@ -41,6 +41,14 @@ size_t arch_frame_pointer_set_at(struct code_window code);
 /* If the code takes its stack pointer from the JVM's current thread, the offset there; else 0. */
 uint64_t arch_stack_switch_offset(struct code_window code);
 
+/* A flag that a function reads through a pointer: `return object->pointer->flag`. */
+struct flag_path {
+	uint64_t pointer_at, bit; /* the second counts from where the pointer leads */
+};
+
+/* For a function that begins at the offset, and does little else. Fails if it does not do that. */
+bool arch_flag_getter(struct code_window code, struct flag_path *path);
+
 /*
  * How many words may lie on the stack beyond a function's frame, because it has saved registers for
  * a call. Gives the likeliest first, and returns how many it gave.

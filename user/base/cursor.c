@@ -59,3 +59,11 @@ const char *cursor_text(struct cursor *cursor)
 
 	return text ? text : "";
 }
+
+bool cursor_skip_text(struct cursor *cursor, const char *text)
+{
+	size_t size = strlen(text);
+
+	return size && size <= cursor_left(cursor) && memcmp(cursor->at, text, size) == 0 &&
+	       cursor_bytes(cursor, size);
+}

@@ -29,5 +29,7 @@ struct cursor cursor_slice(struct cursor *cursor, uint64_t size);
 uint64_t cursor_fixed(struct cursor *cursor, size_t size);
 /* An unsigned LEB128 number. */
 uint64_t cursor_varint(struct cursor *cursor);
+/* Passes over the bytes of the text if they come next, and returns whether they did. */
+bool cursor_skip_text(struct cursor *cursor, const char *text);
 /* Text that ends in a NUL; "" on failure. */
 const char *cursor_text(struct cursor *cursor);

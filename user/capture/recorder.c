@@ -14,6 +14,9 @@
 #define STEP_NS (50 * NS_PER_MS)
 /* Each waking begins with cold caches, so the steps grow longer once no program is young. */
 #define SETTLED_STEP_NS (150 * NS_PER_MS)
+/* A new program may be about to load an interpreter, whose frames are read only once it is known. */
+#define NEWBORN_NS      (100 * NS_PER_MS)
+#define NEWBORN_STEP_NS (4 * NS_PER_MS)
 /* How often totals are read and the timeline gets a point. */
 #define TICK_NS         (500 * NS_PER_MS)
 #define TICKS_PER_FLUSH 2
@@ -228,7 +231,8 @@ static void wait_for_work(struct recorder *recorder, int wake_fd, uint64_t until
 	uint64_t now_ns = monotonic_ns();
 	bool is_settled = recorder->backend.programs &&
 			  !is_young(pipeline_context(recorder->pipeline), now_ns);
-	uint64_t step_ns = is_settled ? SETTLED_STEP_NS : STEP_NS;
+	bool is_newborn = now_ns - pipeline_context(recorder->pipeline)->youngest_ns < NEWBORN_NS;
+	uint64_t step_ns = is_newborn ? NEWBORN_STEP_NS : is_settled ? SETTLED_STEP_NS : STEP_NS;
 	struct timespec timeout = { .tv_nsec = (long)(CLAMP(until_ns, now_ns, now_ns + step_ns) -
 						      now_ns) };
 

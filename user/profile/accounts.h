@@ -16,6 +16,7 @@ struct thread_account {
 #define CAUSE_LOCK      "lock"
 #define CAUSE_MONITOR   "monitor"
 #define CAUSE_GIL       "GIL"
+#define CAUSE_GVL       "GVL"
 #define CAUSE_CONDITION "condition"
 #define CAUSE_PEER      "peer"
 

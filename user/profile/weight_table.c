@@ -67,6 +67,12 @@ static void describe_waker(struct weight_table *table, struct tally *tally,
 }
 
 /* Returns false if it is left out. */
+static void name_global_lock(struct tally *tally, enum wait_kind kind)
+{
+	if (kind_is_global_lock(kind))
+		tally->detail = kind == KIND_GIL ? "[GIL]" : "[GVL]";
+}
+
 static bool describe_wait(struct weight_table *table, struct tally *tally,
 			  const struct weighed *key)
 {
@@ -75,8 +81,7 @@ static bool describe_wait(struct weight_table *table, struct tally *tally,
 	if (key->holding) {
 		const struct holding *holding = &waiting->holdings.items[key->holding - 1];
 
-		if (waiting->locks.items[holding->lock].kind == KIND_GIL)
-			tally->detail = "[GIL]";
+		name_global_lock(tally, waiting->locks.items[holding->lock].kind);
 		return holding->is_of_lock;
 	}
 	if (!key->wait)
@@ -85,8 +90,7 @@ static bool describe_wait(struct weight_table *table, struct tally *tally,
 	const struct wait_entry *entry = &waiting->entries.items[key->wait - 1];
 
 	tally->is_idle = entry->kind == KIND_IDLE;
-	if (entry->kind == KIND_GIL)
-		tally->detail = "[GIL]";
+	name_global_lock(tally, entry->kind);
 	if (key->ending)
 		describe_waker(table, tally, key, entry->state);
 	return !(tally->is_idle && table->builder->options->no_idle);

@@ -33,6 +33,11 @@ size_t chain_frame_holding(const struct call_chain *chain, uint64_t address)
 	return chain->count;
 }
 
+const struct rule *function_body_rule(const struct module *module, struct range function)
+{
+	return rule_table_find(module->rules, function.start + function.size_bytes / 2);
+}
+
 /*
  * A compiler moves a function's unlikely code elsewhere, and stripping takes its name. But it begins
  * with the whole frame made, as no function does, and the frame is that of the function's body.
@@ -52,10 +57,18 @@ bool code_is_within(const struct code *code, const struct module *module, struct
 		return *name && text_starts(piece.name, name) && piece.name[strlen(name)] == '.';
 	}
 
-	const struct rule *body = rule_table_find(code->rules, function.start + function.size_bytes / 2);
+	const struct rule *body = function_body_rule(module, function);
 
 	return body && body->count > 1 && body->cfa.source == REG_STACK_POINTER &&
 	       body == rule_table_find(code->rules, piece.start);
+}
+
+void script_stack_find_runs(struct script_stack *script, const struct call_chain *chain,
+			    const struct module *module, struct range interpreter)
+{
+	for (uint32_t i = 0; i < chain->count; i++)
+		if (code_is_within(&chain->frames[i], module, interpreter))
+			vec_push(&script->runs, i);
 }
 
 /* The outermost frame inside `host`, and not inside `end`, of the function that begins there. */
@@ -91,7 +104,7 @@ void interpreted_place(struct interpreted_stack *stack, const struct script_stac
 	vec_each (frame, &script->frames)
 		entries += frame->is_entry;
 
-	size_t outside = chain->end == UNWIND_ROOT ? 0 : entries - MIN(entries, runs);
+	size_t outside = chain->end == UNWIND_ROOT || stack->is_fiber ? 0 : entries - MIN(entries, runs);
 
 	if (script->is_cut && runs > entries) {
 		runs = entries;

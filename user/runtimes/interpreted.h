@@ -25,6 +25,9 @@ void interpreted_add(struct interpreted_stack *stack, uint32_t id, size_t host);
 /* The frame of the chain that holds an address of the stack; its count if there is none. */
 size_t chain_frame_holding(const struct call_chain *chain, uint64_t address);
 
+/* The rule that holds once the function has made its frame, or NULL. */
+const struct rule *function_body_rule(const struct module *module, struct range function);
+
 /* Whether the code is in the module's function that has that range, or in a piece split off it. */
 bool code_is_within(const struct code *code, const struct module *module, struct range function);
 
@@ -41,6 +44,10 @@ struct script_stack {
 	VEC(uint32_t) runs; /* for each call of the interpreter, its frame of the chain, in order */
 	bool is_cut;
 };
+
+/* For an interpreter that is one function. */
+void script_stack_find_runs(struct script_stack *script, const struct call_chain *chain,
+			    const struct module *module, struct range interpreter);
 
 /* Places the frames by matching their entries with the runs, in order. */
 void interpreted_place(struct interpreted_stack *stack, const struct script_stack *script,

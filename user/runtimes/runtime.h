@@ -28,12 +28,14 @@ struct taken_stack {
 
 struct interpreted_stack;
 
+#define RUNTIME_SYMBOLS 2
+
 struct runtime {
 	/* How the name of a file begins that is to be attached to before any stack leads there. */
 	const char *library;
 
 	/* Looks into each binary that has one of these, and returns NULL if it is not there after all. */
-	const char *symbol, *section;
+	const char *symbols[RUNTIME_SYMBOLS], *section;
 	struct extension *(*detect)(Elf *elf);
 
 	/* Its state for one recording, which the hooks below are given. Without it, the context. */

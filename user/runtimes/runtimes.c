@@ -7,13 +7,12 @@
 /* Frames whose stack has not come by then have lost it. */
 #define ORPHAN_NS NS_PER_S
 
-extern const struct runtime python_runtime, go_runtime, hotspot_runtime, perf_map_runtime,
-	unsupported_runtime;
+extern const struct runtime python_runtime, go_runtime, hotspot_runtime, pcre_runtime, ruby_runtime,
+	php_runtime, perf_map_runtime, unsupported_runtime;
 
-/* Any program may write a perf map, so a runtime that knows its own generated code goes before it.
- */
+/* Those that are surest of what generated code is theirs go first. Any program may write a perf map. */
 static const struct runtime *const table[] = {
-	&python_runtime, &go_runtime, &hotspot_runtime, &perf_map_runtime, &unsupported_runtime,
+	&python_runtime, &go_runtime, &hotspot_runtime, &pcre_runtime, &ruby_runtime, &php_runtime, &perf_map_runtime, &unsupported_runtime,
 };
 
 struct sent_frames {
@@ -35,16 +34,19 @@ struct runtimes {
 
 void runtimes_detect(struct binary *binary, Elf *elf)
 {
-	const char *names[ARRAY_SIZE(table)];
-	struct range found[ARRAY_SIZE(table)] = {};
+	const char *names[ARRAY_SIZE(table) * RUNTIME_SYMBOLS];
+	struct range found[ARRAY_SIZE(names)] = {};
 
-	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
-		names[i] = table[i]->symbol;
-	elf_find_symbols(elf, names, found, ARRAY_SIZE(table));
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		names[i] = table[i / RUNTIME_SYMBOLS]->symbols[i % RUNTIME_SYMBOLS];
+	elf_find_symbols(elf, names, found, ARRAY_SIZE(names));
 	each_with (detect, i) {
 		const char *section = table[i]->section;
-		bool may_be_there =
-			found[i].start || (section && section_named(elf, section, &(GElf_Shdr){}));
+		bool may_be_there = section && section_named(elf, section, &(GElf_Shdr){});
+
+		for (size_t each = 0; each < RUNTIME_SYMBOLS; each++)
+			may_be_there |= found[i * RUNTIME_SYMBOLS + each].start != 0;
+
 		struct extension *extension = may_be_there ? table[i]->detect(elf) : NULL;
 
 		if (extension)

@@ -3,6 +3,9 @@
 
 #include "runtimes/runtime.h"
 
+/* Stands for the file of a function that is written in C. Reports take it for the language's own. */
+#define BUILT_IN_FILE "<built-in>"
+
 /* A function that is known by its name, its file and its first line. */
 struct script_function {
 	uint32_t id; /* 0 if it could not be read */

@@ -90,3 +90,13 @@ uint64_t elf_pointer_at(Elf *elf, uint64_t address)
 	}
 	return stored;
 }
+
+uint64_t elf_thread_local_bytes(Elf *elf)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_TLS)
+			return segment.p_memsz;
+	return 0;
+}

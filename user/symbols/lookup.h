@@ -21,3 +21,6 @@ uint64_t elf_number_at(Elf *elf, uint64_t address, size_t size);
 
 /* The same for a pointer, which a position-independent file may keep in a relocation instead. */
 uint64_t elf_pointer_at(Elf *elf, uint64_t address);
+
+/* How much thread-local data the file has. */
+uint64_t elf_thread_local_bytes(Elf *elf);

@@ -160,3 +160,24 @@ size_t arch_spilled_words(struct code_window code, uint64_t words[ARCH_MAX_SPILL
 		words[count++] = 2 * pairs;
 	return count;
 }
+
+bool arch_flag_getter(struct code_window code, struct flag_path *path)
+{
+	const struct pattern load_pointer = PATTERN(0xffc00000, 0xf9400000),
+			     load_any = PATTERN(0x3fc00000, 0x39400000),
+			     extract = PATTERN(0x7f800000, 0x53000000); /* ubfx */
+
+	for (size_t at = code.at; at < code.size; at += INSTRUCTION_BYTES) {
+		uint32_t first = instruction_at(code, at),
+			 second = instruction_at(code, at + INSTRUCTION_BYTES),
+			 third = instruction_at(code, at + 2 * (size_t)INSTRUCTION_BYTES);
+
+		if (!matches(first, load_pointer) || !matches(second, load_any) || !matches(third, extract))
+			continue;
+		path->pointer_at = immediate_of(first) * WORD_BYTES;
+		path->bit = (immediate_of(second) << unsigned_field(second, 30, 2)) * CHAR_BIT +
+			    unsigned_field(third, 16, 6);
+		return true;
+	}
+	return false;
+}

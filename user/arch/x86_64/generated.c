@@ -3,6 +3,8 @@
 
 #include "base/cursor.h"
 
+#include "base/cursor.h"
+
 struct instruction {
 	const char *opcode;
 	size_t opcode_bytes, operand_bytes;
@@ -157,4 +159,25 @@ size_t arch_spilled_words(struct code_window code, uint64_t words[ARCH_MAX_SPILL
 	for (uint64_t pushes = 1; pushes <= ARCH_MAX_SPILLS / 2; pushes++)
 		words[count++] = pushes;
 	return count;
+}
+
+bool arch_flag_getter(struct code_window code, struct flag_path *path)
+{
+	/* mov N(%rax),%rax, and then a load of a byte or of four from there, and a shift. */
+	static const char load_pointer[] = "\x48\x8b\x80", load_byte[] = "\x0f\xb6\x40",
+			  load_four[] = "\x8b\x40", shift_byte[] = "\xc0\xe8", shift_four[] = "\xc1\xe8";
+	const uint8_t *at = code.at < code.size ? memmem(code.bytes + code.at, code.size - code.at,
+							 load_pointer, strlen(load_pointer))
+						: NULL;
+	struct cursor in = cursor_over(at, at ? (size_t)(code.bytes + code.size - at) : 0);
+
+	cursor_bytes(&in, strlen(load_pointer));
+	path->pointer_at = cursor_fixed(&in, sizeof(uint32_t));
+	if (!cursor_skip_text(&in, load_byte) && !cursor_skip_text(&in, load_four))
+		return false;
+	path->bit = cursor_fixed(&in, 1) * CHAR_BIT;
+	if (!cursor_skip_text(&in, shift_byte) && !cursor_skip_text(&in, shift_four))
+		return false;
+	path->bit += cursor_fixed(&in, 1);
+	return !in.failed;
 }

@@ -41,6 +41,7 @@ static const char *kind_name(enum wait_kind kind, enum state state)
 		[KIND_LOCK] = CAUSE_LOCK,
 		[KIND_MONITOR] = CAUSE_MONITOR,
 		[KIND_GIL] = CAUSE_GIL,
+		[KIND_GVL] = CAUSE_GVL,
 	};
 
 	return names[kind] ?: state == STATE_LOCK ? CAUSE_CONDITION : state_names[state];
@@ -152,7 +153,7 @@ static void add_lock(struct adding *adding, const struct waited_lock *lock,
 {
 	vec_push(&adding->accounts->locks,
 		 { builder_text(adding->builder, lock->process), lock->tgid,
-		   lock->kind == KIND_GIL ? 0 : lock->address,
+		   kind_is_global_lock(lock->kind) ? 0 : lock->address,
 		   kind_name(MAX(lock->kind, KIND_LOCK), STATE_LOCK), sum->waiter, sum->holder,
 		   sum->waited_ns, sum->holder_ns, sum->thread_ns == sum->holder_ns ? sum->tid : 0,
 		   .count = 1 });

@@ -55,7 +55,7 @@ static const struct waited_lock *stuck_on(const struct waiting *waiting,
 	const struct waited_lock *lock = entry ? &waiting->locks.items[entry->lock] : NULL;
 	const struct stall *stall = &waiter->stall;
 
-	return lock && lock->address && entry->kind != KIND_GIL && !stall->owner_tid &&
+	return lock && lock->address && !kind_is_global_lock(entry->kind) && !stall->owner_tid &&
 			       (stall->is_unfinished ||
 				stall->end_ns + SLACK_NS >= waiting->end_ns) &&
 			       stall->end_ns - stall->begin_ns >= MIN_STUCK_NS &&

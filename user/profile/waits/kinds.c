@@ -11,6 +11,8 @@ static enum wait_kind kind_on_futex(unsigned roles, unsigned flags)
 {
 	if (flags & WAIT_ON_GIL)
 		return KIND_GIL;
+	if (flags & WAIT_ON_GVL)
+		return KIND_GVL;
 	if (flags & WAIT_ON_MONITOR || roles & ROLE_ENTERS_MONITOR)
 		return KIND_MONITOR;
 	if (roles & ROLE_TAKES_LOCK ||
@@ -99,7 +101,7 @@ static void judge_entries(struct waiting *waiting)
 		lock->kind = MAX(lock->kind, entry->kind);
 		if (entry->state == STATE_SLEEP && !(entry->flags & WAIT_OWES_REPLY))
 			waiter->slept_ns += entry->whole_ns;
-		else if (entry->kind != KIND_IDLE && entry->kind != KIND_GIL)
+		else if (entry->kind != KIND_IDLE && !kind_is_global_lock(entry->kind))
 			waiter->blocked_ns += entry->whole_ns;
 		if (entry->kind == KIND_BLOCKED && entry->state == STATE_LOCK)
 			waiter->expecting_ns += entry->whole_ns;
@@ -113,8 +115,8 @@ static bool is_of_lock(struct waiting *waiting, const struct holding *holding)
 
 	if (holding->entry)
 		return kind_is_lock(waiting->entries.items[holding->entry - 1].kind);
-	if (holding->flags & (WAIT_ON_GIL | WAIT_ON_MONITOR)) {
-		lock->kind = holding->flags & WAIT_ON_GIL ? KIND_GIL : KIND_MONITOR;
+	if (holding->flags & (WAIT_ON_GIL | WAIT_ON_GVL | WAIT_ON_MONITOR)) {
+		lock->kind = kind_on_futex(0, holding->flags);
 		return true;
 	}
 	if (lock->contended_ns || lock->other_ns)

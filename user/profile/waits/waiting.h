@@ -15,11 +15,18 @@ enum wait_kind {
 	KIND_LOCK,
 	KIND_MONITOR,
 	KIND_GIL,
+	KIND_GVL,
 };
 
 static inline bool kind_is_lock(enum wait_kind kind)
 {
 	return kind >= KIND_LOCK;
+}
+
+/* An interpreter's one lock, without which none of its code runs. */
+static inline bool kind_is_global_lock(enum wait_kind kind)
+{
+	return kind >= KIND_GIL;
 }
 
 /* The last long wait of a thread's. */

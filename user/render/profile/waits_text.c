@@ -17,6 +17,7 @@ static const char *phrase_of(const char *cause)
 		{ CAUSE_LOCK, "for a lock" },
 		{ CAUSE_MONITOR, "for a monitor" },
 		{ CAUSE_GIL, "for the GIL" },
+		{ CAUSE_GVL, "for the GVL" },
 		{ CAUSE_CONDITION, "for another thread" },
 		{ CAUSE_PEER, "for a peer" },
 		{ "runqueue", "for a CPU" },

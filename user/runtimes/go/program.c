@@ -109,14 +109,11 @@ struct extension *go_detect(Elf *elf)
 {
 	struct go_program program = { .extension = { GO_LANGUAGE, free_program, function_at,
 						     each_function, .frame_at = frame_at } };
-	GElf_Phdr segment;
 
 	if (!load_table(&program.table, elf))
 		return NULL;
 	vec_each (function, &program.table.functions)
 		program.has_cgo |= text_equal(function->name, "crosscall2");
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_TLS)
-			program.thread_local_bytes = segment.p_memsz;
+	program.thread_local_bytes = elf_thread_local_bytes(elf);
 	return alloc_copy(&program, sizeof(program));
 }

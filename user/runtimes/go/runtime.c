@@ -7,9 +7,6 @@
 
 /* Where the current g is if Go's own linker made the program. */
 #define USUAL_SLOT (TLS_IS_ABOVE_POINTER ? 16 : -8)
-/* For the thread-local data of the libraries that were loaded before a library in Go. */
-#define OTHERS_BYTES  8192
-#define MAX_TLS_BYTES (16U << 20)
 #define MAX_SEARCHES  64
 
 struct go {
@@ -89,8 +86,7 @@ static void on_stack(void *state, const struct taken_stack *stack, struct interp
 	if (!runs_go)
 		return;
 
-	uint64_t reach = MIN(program_of(&go->instance)->thread_local_bytes, MAX_TLS_BYTES) + OTHERS_BYTES;
-	int32_t slot = memory_find_thread_local(go->instance.tgid, thread_pointer, reach, is_g, NULL);
+	int32_t slot = memory_find_thread_local(go->instance.tgid, thread_pointer, program_of(&go->instance)->thread_local_bytes, is_g, NULL);
 
 	go->searches_left = slot ? 0 : go->searches_left - 1;
 	if (slot)

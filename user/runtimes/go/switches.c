@@ -75,6 +75,9 @@ static enum unwind_step leave_callback(const struct leaving *leaving)
 	struct generated_frame *frame = leaving->frame;
 	uint64_t sp = leaving->is_on_goroutine ? system_sp(leaving) : leaving->sp;
 
+	/* With no goroutine to go by, there is no telling which of the two frames it is. */
+	if (!leaving->goroutine->high && !frame->interrupted)
+		return STEP_LOST;
 	if (leaving->is_on_goroutine)
 		frame->kept[KEPT_GOROUTINE_SP] =
 			leaving->sp + leaving->size_bytes + (HAS_LINK_REGISTER ? 0 : WORD_BYTES);
@@ -93,7 +96,7 @@ static enum unwind_step leave_call_from_c(const struct leaving *leaving)
 		       : STEP_LOST;
 }
 
-static bool has_left_goroutine(const struct leaving *leaving)
+static bool is_scheduling(const struct leaving *leaving)
 {
 	const struct call_chain *callees = leaving->frame->callees;
 
@@ -105,7 +108,7 @@ static bool has_left_goroutine(const struct leaving *leaving)
 		    text_list_has(SCHEDULERS, callee->name))
 			return true;
 	}
-	return !leaving->goroutine->high;
+	return false;
 }
 
 /* It never returns: it has saved where the goroutine goes on. */
@@ -117,7 +120,7 @@ static enum unwind_step leave_to_saved_state(const struct leaving *leaving)
 
 	if (leaving->is_on_goroutine)
 		return is_growing && HAS_LINK_REGISTER ? STEP_LOST : leave_from(leaving, leaving->sp);
-	if (has_left_goroutine(leaving))
+	if (is_scheduling(leaving) || (!goroutine->high && !is_growing))
 		return STEP_ROOT;
 	if (!frame_locate_call(leaving->frame, goroutine->pc, &(struct code){}))
 		return STEP_LOST;

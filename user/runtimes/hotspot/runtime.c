@@ -178,7 +178,7 @@ static void close_state(void *state)
 
 const struct runtime hotspot_runtime = {
 	.library = "libjvm.so",
-	.symbol = "JNI_CreateJavaVM",
+	.symbols = { "JNI_CreateJavaVM" },
 	.detect = jvm_library_detect,
 	.open = open_state,
 	.close = close_state,

@@ -116,9 +116,7 @@ static void place_by_count(struct python *python, const struct taken_stack *stac
 
 	for (const struct wire_python_frame *frame; (frame = cursor_bytes(&frames, sizeof(*frame)));)
 		vec_push(&script.frames, { python_frame(python, frame), .is_entry = true });
-	for (uint32_t i = 0; i < out->chain->count; i++)
-		if (is_interpreter(python, &out->chain->frames[i]))
-			vec_push(&script.runs, i);
+	script_stack_find_runs(&script, out->chain, python->instance.module, python_build(python)->interpreter);
 	interpreted_place(out, &script, stack->space);
 }
 
@@ -138,7 +136,7 @@ static void on_stack(void *state, const struct taken_stack *stack, struct interp
 }
 
 const struct runtime python_runtime = {
-	.symbol = "_PyRuntime",
+	.symbols = { "_PyRuntime" },
 	.section = ".PyRuntime",
 	.detect = python_detect,
 	.open = open_state,

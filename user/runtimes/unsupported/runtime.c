@@ -9,8 +9,6 @@
 static const struct {
 	const char *language, *functions;
 } interpreters[] = {
-	{ "Ruby", "rb_vm_exec,ruby_run_node,rb_yield,rb_ensure,rb_funcallv" },
-	{ "PHP", "execute_ex,zend_execute,zend_call_function" },
 	{ "Perl", "Perl_runops_standard,Perl_runops_debug,perl_run" },
 	{ "Lua", "lua_pcall,lua_pcallk,lua_call,lua_callk,lua_cpcall,lua_resume" },
 	{ "Tcl", "TclNRRunCallbacks" },

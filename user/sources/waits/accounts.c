@@ -8,7 +8,7 @@
 
 _Static_assert((int)WIRE_STATES == STATE_COUNT && (int)WIRE_MEMORY == STATE_MEMORY,
 	       "states cross unchanged");
-_Static_assert((int)WIRE_ON_GIL == WAIT_ON_GIL && (int)WIRE_NOT_RELEASED == WAIT_NOT_RELEASED,
+_Static_assert((int)WIRE_ON_GIL == WAIT_ON_GIL && (int)WIRE_ON_GVL == WAIT_ON_GVL,
 	       "and so do the flags of waits");
 
 /* A lock's owner is looked up once a wait is this old, and again each time its age has doubled. */
