@@ -6,6 +6,7 @@
 #include "bpf/runtimes/php.bpf.h"
 #include "bpf/runtimes/python.bpf.h"
 #include "bpf/runtimes/ruby.bpf.h"
+#include "bpf/runtimes/v8.bpf.h"
 
 static __always_inline void find_runtime_stacks(struct runtime_stacks *stacks,
 						const struct wire_runtime *runtime,
@@ -22,7 +23,7 @@ static __always_inline void find_runtime_stacks(struct runtime_stacks *stacks,
 /* Each sends an event of its own, which the stack's follows. */
 static __always_inline void send_runtime_frames(const struct wire_runtime *runtime,
 						struct task_struct *task,
-						const struct wire_owner *owner, __u64 now_ns,
+						const struct wire_owner *owner, __u64 stack_end, __u64 now_ns,
 						enum stack_source source)
 {
 	const struct frames_order order = { task, owner, now_ns };
@@ -33,6 +34,8 @@ static __always_inline void send_runtime_frames(const struct wire_runtime *runti
 		send_ruby_frames(order, &runtime->ruby, source);
 	if (runtime->php.current_frame)
 		send_php_frames(order, &runtime->php, source);
+	if (runtime->v8.shared_type)
+		send_v8_frames(order, &runtime->v8, stack_end, source);
 	if (runtime->go.thread_slot)
 		send_goroutine(order, &runtime->go, source);
 	if (runtime->hotspot.thread_slot)

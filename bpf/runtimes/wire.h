@@ -5,6 +5,7 @@
 #include "bpf/runtimes/php.h"
 #include "bpf/runtimes/python.h"
 #include "bpf/runtimes/ruby.h"
+#include "bpf/runtimes/v8.h"
 
 /* What a process runs, as the recorder has found. */
 struct wire_runtime {
@@ -13,6 +14,7 @@ struct wire_runtime {
 	struct wire_go go;           /* likewise */
 	struct wire_ruby ruby; /* likewise */
 	struct wire_php php; /* if its current_frame is not 0 */
+	struct wire_v8 v8; /* if its shared_type is not 0 */
 	struct wire_gil gil;         /* if its size is not 0 */
 	struct wire_parking parking; /* if its thread_slot is not 0 */
 };

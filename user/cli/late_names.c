@@ -110,7 +110,7 @@ static bool name_module(struct catalog *catalog, uint32_t module, const char *pa
 	struct binary *binary =
 		fd < 0 ? NULL
 		       : binary_open(fd, &(struct debug_search){ open_regular, NULL, path },
-				     runtimes_detect, &err);
+				     &runtimes_inspector, &err);
 
 	if (!binary) {
 		log_warning("no names from %s: %s", path, err.message);

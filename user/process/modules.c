@@ -28,14 +28,14 @@ struct entry {
 
 struct modules {
 	struct module_observer observer;
-	binary_inspector *inspect;
+	struct binary_inspector inspect;
 	VEC(struct entry *) files, named;
 	struct pool by_key; /* the hash of a key to an entry */
 	struct map freed;   /* the hashes of the keys of some that were freed */
 	uint64_t sweeps;
 };
 
-struct modules *modules_new(struct module_observer observer, binary_inspector *inspect)
+struct modules *modules_new(struct module_observer observer, struct binary_inspector inspect)
 {
 	const struct modules modules = { observer, inspect,
 					 .by_key.item_size = sizeof(struct entry *) };
@@ -126,7 +126,7 @@ static struct entry *load_file(struct modules *modules, pid_t tid, const struct 
 	struct error err = { .message = "it was removed or replaced before it could be read" };
 	AUTO_FREE char *path = mapped_file_path(code);
 	const struct debug_search search = { open_debug_file, &tid, path };
-	struct binary *binary = fd < 0 ? NULL : binary_open(fd, &search, modules->inspect, &err);
+	struct binary *binary = fd < 0 ? NULL : binary_open(fd, &search, &modules->inspect, &err);
 	struct entry *entry;
 
 	/* Some compilers generate their code in shared memory. */

@@ -14,7 +14,7 @@ struct module_observer {
 
 struct modules;
 
-struct modules *modules_new(struct module_observer observer, binary_inspector *inspect);
+struct modules *modules_new(struct module_observer observer, struct binary_inspector inspect);
 
 /* The module behind a mapping. `tid` is a thread of the process. Hold it before the next sweep. */
 struct module *modules_find(struct modules *modules, const struct space *space, pid_t tid,

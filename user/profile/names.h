@@ -14,6 +14,8 @@ char *name_symbol(const struct catalog_function *function, const struct catalog_
  * is Python or Java's launcher.
  */
 bool module_is_system(const struct catalog_module *module);
+/* The same for one function, since a Go program is one module. `file` is its source, or "". */
+bool function_is_system(const struct catalog_module *module, const char *name, const char *file);
 
 /*
  * Whether it is the kernel or a language's runtime, which only ever act on another module's behalf.

@@ -16,6 +16,7 @@ struct interpreted_stack {
 	} frames[MAX_INTERPRETED_FRAMES]; /* innermost first */
 	size_t count;
 	bool is_cut;
+	bool is_sleep; /* its waits are sleeps, whatever the kernel takes them for */
 	bool is_fiber; /* the chain lacks no frame, although it has no root that the unwinder knows */
 };
 

@@ -28,20 +28,25 @@ struct taken_stack {
 
 struct interpreted_stack;
 
-#define RUNTIME_SYMBOLS 2
+#define RUNTIME_NAMES 2
 
 struct runtime {
-	/* How the name of a file begins that is to be attached to before any stack leads there. */
-	const char *library;
+	/* How the names of files begin that are to be attached to before any stack leads there. */
+	const char *files[RUNTIME_NAMES];
 
 	/* Looks into each binary that has one of these, and returns NULL if it is not there after all. */
-	const char *symbols[RUNTIME_SYMBOLS], *section;
+	const char *symbols[RUNTIME_NAMES], *section;
 	struct extension *(*detect)(Elf *elf);
 
 	/* Its state for one recording, which the hooks below are given. Without it, the context. */
 	void *(*open)(const struct runtime_context *context);
 	void (*close)(void *state);
 
+	/*
+	 * A binary of that process has just been looked into, and the rest of it is yet to be read. A large
+	 * one takes so long that BPF should be told now.
+	 */
+	void (*announce)(const struct runtime_context *context, const struct binary *binary, pid_t tgid);
 	/* A process has been seen to map a module, which may or may not be the runtime's. */
 	void (*attach)(void *state, const struct space *space, const struct mapping *mapping);
 	/* A function of a binary has been on a stack for the first time. */

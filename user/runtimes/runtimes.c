@@ -7,12 +7,12 @@
 /* Frames whose stack has not come by then have lost it. */
 #define ORPHAN_NS NS_PER_S
 
-extern const struct runtime python_runtime, go_runtime, hotspot_runtime, pcre_runtime, ruby_runtime,
+extern const struct runtime python_runtime, go_runtime, hotspot_runtime, pcre_runtime, v8_runtime, ruby_runtime,
 	php_runtime, perf_map_runtime, unsupported_runtime;
 
 /* Those that are surest of what generated code is theirs go first. Any program may write a perf map. */
 static const struct runtime *const table[] = {
-	&python_runtime, &go_runtime, &hotspot_runtime, &pcre_runtime, &ruby_runtime, &php_runtime, &perf_map_runtime, &unsupported_runtime,
+	&python_runtime, &go_runtime, &hotspot_runtime, &pcre_runtime, &v8_runtime, &ruby_runtime, &php_runtime, &perf_map_runtime, &unsupported_runtime,
 };
 
 struct sent_frames {
@@ -32,20 +32,21 @@ struct runtimes {
 	for (size_t index = 0; (index) < ARRAY_SIZE(table); (index)++)                             \
 		if (table[index]->hook)
 
-void runtimes_detect(struct binary *binary, Elf *elf)
+static void detect(void *context, struct binary *binary, Elf *elf)
 {
-	const char *names[ARRAY_SIZE(table) * RUNTIME_SYMBOLS];
+	const char *names[ARRAY_SIZE(table) * RUNTIME_NAMES];
 	struct range found[ARRAY_SIZE(names)] = {};
 
+	(void)context;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		names[i] = table[i / RUNTIME_SYMBOLS]->symbols[i % RUNTIME_SYMBOLS];
+		names[i] = table[i / RUNTIME_NAMES]->symbols[i % RUNTIME_NAMES];
 	elf_find_symbols(elf, names, found, ARRAY_SIZE(names));
 	each_with (detect, i) {
 		const char *section = table[i]->section;
 		bool may_be_there = section && section_named(elf, section, &(GElf_Shdr){});
 
-		for (size_t each = 0; each < RUNTIME_SYMBOLS; each++)
-			may_be_there |= found[i * RUNTIME_SYMBOLS + each].start != 0;
+		for (size_t each = 0; each < RUNTIME_NAMES; each++)
+			may_be_there |= found[i * RUNTIME_NAMES + each].start != 0;
 
 		struct extension *extension = may_be_there ? table[i]->detect(elf) : NULL;
 
@@ -53,6 +54,8 @@ void runtimes_detect(struct binary *binary, Elf *elf)
 			binary_extend(binary, extension);
 	}
 }
+
+const struct binary_inspector runtimes_inspector = { .look = detect };
 
 struct runtimes *runtimes_open(struct runtime_context context)
 {
@@ -67,10 +70,19 @@ struct runtimes *runtimes_open(struct runtime_context context)
 
 bool runtimes_await(const char *path)
 {
-	each_with (library, i)
-		if (text_starts(path_name(path), table[i]->library))
+	for (size_t i = 0; i < ARRAY_SIZE(table) * RUNTIME_NAMES; i++) {
+		const char *start = table[i / RUNTIME_NAMES]->files[i % RUNTIME_NAMES];
+
+		if (start && text_starts(path_name(path), start))
 			return true;
+	}
 	return false;
+}
+
+void runtimes_announce(struct runtimes *runtimes, const struct binary *binary, pid_t tgid)
+{
+	each_with (announce, i)
+		table[i]->announce(&runtimes->context, binary, tgid);
 }
 
 void runtimes_attach(struct runtimes *runtimes, const struct space *space,
@@ -144,7 +156,7 @@ void runtimes_on_stack(struct runtimes *runtimes, const struct call_chain *chain
 {
 	out->chain = chain;
 	out->count = 0;
-	out->is_cut = out->is_fiber = false;
+	out->is_cut = out->is_sleep = out->is_fiber = false;
 	each_with (on_stack, i)
 		table[i]->on_stack(runtimes->states[i], &runtimes->stacks[i], out);
 }

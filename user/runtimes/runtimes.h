@@ -5,13 +5,14 @@
 
 struct runtimes;
 
-/* A binary_inspector. */
-void runtimes_detect(struct binary *binary, Elf *elf);
+/* Calls `detect`. */
+extern const struct binary_inspector runtimes_inspector;
 
 struct runtimes *runtimes_open(struct runtime_context context);
 
-/* Whether the file is some runtime's `library`. */
+/* Whether the file is among some runtime's `files`. */
 bool runtimes_await(const char *path);
+void runtimes_announce(struct runtimes *runtimes, const struct binary *binary, pid_t tgid);
 void runtimes_attach(struct runtimes *runtimes, const struct space *space,
 		     const struct mapping *mapping);
 void runtimes_on_function(struct runtimes *runtimes, const struct module *module,

@@ -18,6 +18,7 @@ struct stacks {
 	struct stack_table table;
 	struct tail_calls tail_calls;
 	bool has_probes;
+	pid_t loading_tgid; /* whose mapping is being opened */
 
 	/* Of the stack that is being resolved. */
 	struct call_chain chain;
@@ -45,6 +46,14 @@ static void on_function(void *context, const struct module *module, const char *
 		runtimes_on_function(stacks->runtimes, module, symbol);
 }
 
+static void inspect(void *context, struct binary *binary, Elf *elf)
+{
+	const struct stacks *stacks = context;
+
+	runtimes_inspector.look(NULL, binary, elf);
+	runtimes_announce(stacks->runtimes, binary, stacks->loading_tgid);
+}
+
 struct stacks *stacks_new(struct emitter *emitter, bool any_process, int runtimes_fd,
 			  struct kernel_code kernel)
 {
@@ -53,7 +62,7 @@ struct stacks *stacks_new(struct emitter *emitter, bool any_process, int runtime
 	stacks->emitter = stacks->table.emitter = emitter;
 	stacks->spaces = spaces_new(any_process);
 	stacks->frames = stacks->tail_calls.frames = frames_new(emitter, on_function, stacks);
-	stacks->modules = modules_new(frames_module_observer(stacks->frames), runtimes_detect);
+	stacks->modules = modules_new(frames_module_observer(stacks->frames), (struct binary_inspector){ inspect, stacks });
 	stacks->kernel = kernel_frames_new(emitter, stacks->frames, stacks->modules, kernel);
 	stacks->runtimes = runtimes_open(
 		(struct runtime_context){ emitter, stacks->frames, stacks->modules, runtimes_fd });
@@ -86,6 +95,7 @@ static struct module *module_of(const struct process_view *view, struct mapping 
 
 	if (mapping->module)
 		return mapping->module;
+	stacks->loading_tgid = view->space->tgid;
 	mapping->module = moved_code_trace(stacks->modules, view->space, view->tid, mapping);
 	if (mapping->module && stacks->has_probes)
 		emit_warning(
@@ -287,6 +297,7 @@ static size_t symbolize_user(struct stacks *stacks, const struct wire_stack_even
 		if (!code->is_hidden)
 			stacks->frame_ids[count++] = frame_of(stacks, space, code);
 	}
+	stacks->is_sleep |= interpreted->is_sleep;
 	if (interpreted->is_fiber && *cut != CUT_SKID)
 		*cut = CUT_NONE;
 	if (interpreted->is_cut)

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/auxv.h>
 
 #include "arch/arch.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "symbols/debug_frame.h"
 #include "symbols/elf_symbols.h"
@@ -25,6 +27,8 @@ struct binary {
 	struct symtab symtab;
 	VEC(struct extension *) extensions;
 	const struct extension *table; /* the one of them that lists functions, or NULL */
+	const struct activity_pattern *activities; /* of one of them, or NULL */
+	struct map activity_rows; /* an address to its row there, plus one */
 	struct dwarf_files dwarf_files;
 	struct build_id build_id;
 	bool is_program;
@@ -104,7 +108,7 @@ static bool load_debug_file(struct binary *binary, int own_fd, const struct debu
 
 /* libelf keeps every section that it has read, so this uses a handle that is then closed. */
 static bool load_tables(struct binary *binary, int fd, const GElf_Ehdr *header,
-			binary_inspector *inspect)
+			const struct binary_inspector *inspect)
 {
 	Elf *brief = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
 	Elf *elf = brief ?: binary->elf;
@@ -112,7 +116,7 @@ static bool load_tables(struct binary *binary, int fd, const GElf_Ehdr *header,
 	if (header->e_machine == ARCH_ELF_MACHINE)
 		plt_load(&binary->symtab, elf);
 	if (inspect && gelf_getclass(elf) == ELFCLASS64)
-		inspect(binary, elf);
+		inspect->look(inspect->context, binary, elf);
 
 	bool is_complete = elf_symbols_add(&binary->symtab, elf);
 
@@ -132,7 +136,7 @@ static void load_mini_debug_info(struct binary *binary)
 }
 
 static int load(struct binary *binary, int fd, const struct debug_search *search,
-		binary_inspector *inspect, struct error *err)
+		const struct binary_inspector *inspect, struct error *err)
 {
 	GElf_Ehdr header;
 
@@ -157,7 +161,7 @@ static int load(struct binary *binary, int fd, const struct debug_search *search
 	return 0;
 }
 
-struct binary *binary_open(int fd, const struct debug_search *search, binary_inspector *inspect,
+struct binary *binary_open(int fd, const struct debug_search *search, const struct binary_inspector *inspect,
 			   struct error *err)
 {
 	CLEANUP(binary_cleanup) struct binary *binary = alloc_zeroed(1, sizeof(*binary));
@@ -300,6 +304,7 @@ void binary_extend(struct binary *binary, struct extension *extension)
 	vec_push(&binary->extensions, extension);
 	if (extension->function_at)
 		binary->table = extension;
+	binary->activities = binary->activities ?: extension->activities;
 }
 
 const struct extension *binary_extension(const struct binary *binary, const char *language)
@@ -315,14 +320,23 @@ bool binary_fixed_frame_at(const struct binary *binary, uint64_t address, struct
 	return binary->table && binary->table->frame_at(binary->table, address, frame);
 }
 
-const struct activity *binary_activity_at(const struct binary *binary, uint64_t address)
-{
-	const struct activity *activity = NULL;
+const struct activity collecting = { .label = "[GC]" }, compiling = { .label = "[JIT compiler]" };
 
-	vec_each (extension, &binary->extensions)
-		if (!activity && (*extension)->activity_at)
-			activity = (*extension)->activity_at(*extension, address);
-	return activity;
+const struct activity *binary_activity_at(struct binary *binary, uint64_t address)
+{
+	const struct activity_pattern *patterns = binary->activities;
+
+	if (!patterns)
+		return NULL;
+	if (!map_get(&binary->activity_rows, address)) {
+		const char *name = binary_function_at(binary, address).name;
+		uint32_t row = 0;
+
+		while (patterns[row].pattern && fnmatch(patterns[row].pattern, name, FNM_EXTMATCH))
+			row++;
+		map_set(&binary->activity_rows, address, row + 1);
+	}
+	return patterns[map_get(&binary->activity_rows, address) - 1].activity;
 }
 
 struct dwarf_files binary_take_dwarf(struct binary *binary)
@@ -344,6 +358,7 @@ void binary_free(struct binary *binary)
 	vec_each (extension, &binary->extensions)
 		(*extension)->free(*extension);
 	vec_free(&binary->extensions);
+	map_free(&binary->activity_rows);
 	cleanup_fd(&binary->dwarf_files.fd);
 	cleanup_fd(&binary->dwarf_files.shared_fd);
 	symtab_free(&binary->symtab);

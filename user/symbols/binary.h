@@ -16,13 +16,16 @@ struct binary;
  * Lets runtimes look into a 64-bit binary as it is opened, and call binary_extend. What they read
  * through `elf` does not outlast the call.
  */
-typedef void binary_inspector(struct binary *binary, Elf *elf);
+struct binary_inspector {
+	void (*look)(void *context, struct binary *binary, Elf *elf);
+	void *context;
+};
 
 /*
  * The descriptor is not used after the call. With no search, DWARF and debug files are ignored. The
  * inspector may be NULL.
  */
-struct binary *binary_open(int fd, const struct debug_search *search, binary_inspector *inspect,
+struct binary *binary_open(int fd, const struct debug_search *search, const struct binary_inspector *inspect,
 			   struct error *err);
 
 /* The kernel's vDSO, which is the same in every 64-bit process. */
@@ -76,7 +79,7 @@ bool binary_fixed_frame_at(const struct binary *binary, uint64_t address,
 			   struct fixed_frame *frame);
 
 /* What a runtime says that the code is for, or NULL. */
-const struct activity *binary_activity_at(const struct binary *binary, uint64_t address);
+const struct activity *binary_activity_at(struct binary *binary, uint64_t address);
 
 /* The arguments for source_open. Both are -1 if there is no DWARF. */
 struct dwarf_files {

@@ -31,6 +31,14 @@ struct activity {
 	bool is_sleep;     /* its waits are sleeps, whatever the kernel takes them for */
 };
 
+/* A stack gets each label once, whichever runtime gives it. */
+extern const struct activity collecting, compiling;
+
+struct activity_pattern {
+	const char *pattern; /* of symbols, for fnmatch with extended patterns; NULL ends a list */
+	const struct activity *activity;
+};
+
 struct extension {
 	const char *language;
 	void (*free)(struct extension *extension);
@@ -44,8 +52,7 @@ struct extension {
 	bool (*frame_at)(const struct extension *extension, uint64_t address,
 			 struct fixed_frame *frame);
 
-	/* Optional. Returns NULL for most code. */
-	const struct activity *(*activity_at)(const struct extension *extension, uint64_t address);
+	const struct activity_pattern *activities; /* or NULL */
 };
 
 /* For one that holds nothing else. */

@@ -124,7 +124,7 @@ static void read_file(struct reading *reading, struct file *file)
 	struct binary *binary =
 		is_wanted ? binary_open(reading->fd,
 					&(struct debug_search){ open_regular, NULL, reading->path },
-					runtimes_detect, &ignored)
+					&runtimes_inspector, &ignored)
 			  : NULL;
 
 	file->first = uprobes->functions.count;

@@ -34,6 +34,12 @@ enum {
 	JVM_LOCALS_SLOT = 8, /* words below its frame pointer, since Java 9 */
 };
 
+/* V8's interpreter. */
+enum {
+	REG_V8_BYTECODE_OFFSET = 19,
+	REG_V8_BYTECODE_ARRAY = 20,
+};
+
 /* The stack pointer of the caller of the method that is being called. */
 #define REG_JVM_CALLER_SP(version) ((version) < 20 ? 13U : 19U)
 

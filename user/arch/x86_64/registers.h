@@ -34,6 +34,12 @@ enum {
 	JVM_LOCALS_SLOT = 7, /* words below its frame pointer, since Java 9 */
 };
 
+/* V8's interpreter. */
+enum {
+	REG_V8_BYTECODE_OFFSET = 9,
+	REG_V8_BYTECODE_ARRAY = 12,
+};
+
 /* The stack pointer of the caller of the method that is being called. */
 #define REG_JVM_CALLER_SP(version) 13U
 

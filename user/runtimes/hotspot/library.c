@@ -1,7 +1,7 @@
 #include "runtimes/hotspot/library.h"
 
 #include "base/text.h"
-#include "runtimes/activities.h"
+#include "symbols/lookup.h"
 
 static const char *const symbol_names[SYM_COUNT] = {
 	[SYM_STRUCTS] = "gHotSpotVMStructs",
@@ -47,7 +47,6 @@ static const struct activity_pattern patterns[] = {
 struct library {
 	struct extension extension;
 	struct jvm_symbols symbols;
-	struct activities activities;
 };
 
 static void note_symbol(void *context, const char *name, const GElf_Sym *symbol)
@@ -59,22 +58,9 @@ static void note_symbol(void *context, const char *name, const GElf_Sym *symbol)
 			symbols->of[i] = symbol->st_value;
 }
 
-static const struct activity *activity_at(const struct extension *extension, uint64_t address)
-{
-	return activities_at(&((const struct library *)extension)->activities, address);
-}
-
-static void free_library(struct extension *extension)
-{
-	AUTO_FREE struct library *library = (struct library *)extension;
-
-	vec_free(&library->activities);
-}
-
 struct extension *jvm_library_detect(Elf *elf)
 {
-	struct library library = { { HOTSPOT_LANGUAGE, free_library, .activity_at = activity_at },
-				   .activities = activities_find(elf, patterns) };
+	struct library library = { .extension = { HOTSPOT_LANGUAGE, extension_free, .activities = patterns } };
 
 	elf_each_symbol(elf, note_symbol, &library.symbols);
 	return alloc_copy(&library, sizeof(library));

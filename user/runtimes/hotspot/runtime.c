@@ -177,7 +177,7 @@ static void close_state(void *state)
 }
 
 const struct runtime hotspot_runtime = {
-	.library = "libjvm.so",
+	.files = { "libjvm.so" },
 	.symbols = { "JNI_CreateJavaVM" },
 	.detect = jvm_library_detect,
 	.open = open_state,

@@ -23,9 +23,9 @@ struct pcre_library {
 
 static struct extension *detect(Elf *elf)
 {
-	struct range found[RUNTIME_SYMBOLS] = {};
+	struct range found[RUNTIME_NAMES] = {};
 
-	elf_find_symbols(elf, pcre_runtime.symbols, found, RUNTIME_SYMBOLS);
+	elf_find_symbols(elf, pcre_runtime.symbols, found, RUNTIME_NAMES);
 
 	const struct pcre_library library = { { NAME, .free = extension_free },
 					      found[0].start ? found[0] : found[1] };

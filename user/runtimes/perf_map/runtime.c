@@ -206,7 +206,7 @@ static void note_missing_map(struct jit *jit, const struct process *process)
 		return;
 	emit_warning(jit->emitter,
 		     "generated code is [anonymous] where its program wrote no perf map%s",
-		     process->is_node ? "; start Node with --perf-basic-prof" : "");
+		     process->is_node ? "; for WebAssembly, start Node with --perf-basic-prof" : "");
 	*has_noted = true;
 }
 

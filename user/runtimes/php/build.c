@@ -1,6 +1,6 @@
 #include "runtimes/php/build.h"
 
-#include "runtimes/activities.h"
+#include "base/alloc.h"
 
 /*
  * PHP loads only extensions that have its own build ID, which changes with the layout. The current
@@ -16,30 +16,23 @@ static const struct {
 	{ "API420250925,NTS", { 512, 96, 104, 168, 176, 88 } }, /* 8.5 */
 };
 
-static const struct activity *activity_at(const struct extension *extension, uint64_t address)
-{
-	const struct range *collector = &((const struct php_build *)extension)->collector;
-
-	return address - collector->start < collector->size_bytes ? &collecting : NULL;
-}
+static const struct activity_pattern patterns[] = { { "zend_gc_collect_cycles*", &collecting }, {} };
 
 struct extension *php_detect(Elf *elf)
 {
 	enum {
 		GLOBALS,
 		INTERPRETER,
-		COLLECTOR,
 		SYMBOL_COUNT
 	};
-	static const char *const names[SYMBOL_COUNT] = { "executor_globals", "execute_ex",
-							 "zend_gc_collect_cycles" };
+	static const char *const names[SYMBOL_COUNT] = { "executor_globals", "execute_ex" };
 	struct range symbols[SYMBOL_COUNT] = {};
 	Elf_Data *constants = section_data(section_named(elf, ".rodata", &(GElf_Shdr){}));
 
 	elf_find_symbols(elf, names, symbols, SYMBOL_COUNT);
 
-	struct php_build build = { { PHP_LANGUAGE, extension_free, .activity_at = activity_at },
-				   .interpreter = symbols[INTERPRETER], .collector = symbols[COLLECTOR] };
+	struct php_build build = { { PHP_LANGUAGE, extension_free, .activities = patterns },
+				   .interpreter = symbols[INTERPRETER] };
 
 	for (size_t i = 0; constants && symbols[GLOBALS].start && i < ARRAY_SIZE(versions); i++) {
 		const char *id = versions[i].build_id;

@@ -11,7 +11,7 @@
 struct php_build {
 	struct extension extension;
 	struct wire_php layout; /* zeros for a version that is unknown */
-	struct range interpreter, collector;
+	struct range interpreter;
 };
 
 struct extension *php_detect(Elf *elf);

@@ -94,6 +94,7 @@ static void on_stack(void *state, const struct taken_stack *stack, struct interp
 }
 
 const struct runtime php_runtime = {
+	.files = { "libphp", "php" },
 	.symbols = { "execute_ex" },
 	.detect = php_detect,
 	.open = open_state,

@@ -136,6 +136,7 @@ static void on_stack(void *state, const struct taken_stack *stack, struct interp
 }
 
 const struct runtime python_runtime = {
+	.files = { "libpython3", "python3" },
 	.symbols = { "_PyRuntime" },
 	.section = ".PyRuntime",
 	.detect = python_detect,

@@ -18,6 +18,7 @@
 struct ruby_function {
 	struct script_function function;
 	uint64_t body, code, code_words;
+	bool is_sleep;
 };
 
 /* `Class#name`, or NULL if the entry is no longer the one that BPF saw. */
@@ -75,7 +76,7 @@ static struct ruby_function read_sequence(const struct ruby_heap *heap,
 
 	return (struct ruby_function){
 		script_function(context, name, *path ? path : "-", (unsigned)MAX(first_line, 0)), body,
-		memory_word(pid, body + BODY_CODE), memory_number(pid, body + BODY_WORDS, sizeof(uint32_t))
+		memory_word(pid, body + BODY_CODE), .code_words = memory_number(pid, body + BODY_WORDS, sizeof(uint32_t))
 	};
 }
 
@@ -88,7 +89,7 @@ static struct ruby_function read_function(struct ruby_heap *heap, const struct r
 	if (!method && (frame->method || frame->flags & RUBY_IS_IN_C))
 		return (struct ruby_function){};
 	if (frame->flags & RUBY_IS_IN_C)
-		return (struct ruby_function){ .function = script_function(context, method, BUILT_IN_FILE, 0) };
+		return (struct ruby_function){ .function = script_function(context, method, BUILT_IN_FILE, 0), .is_sleep = text_list_has("Kernel#sleep,Kernel.sleep", method) };
 	return read_sequence(heap, context, frame, method);
 }
 
@@ -137,6 +138,8 @@ uint32_t ruby_frame(struct ruby_names *names, const struct instance *instance,
 				  function->body && word <= function->code_words
 					  ? ruby_line(&names->heap, function->body, word)
 					  : 0);
+	if (function->is_sleep)
+		names->sleep = id;
 	map_set(&names->by_instruction, key, id);
 	return id;
 }

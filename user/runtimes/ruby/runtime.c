@@ -57,10 +57,10 @@ static void *open_state(const struct runtime_context *context)
 static bool is_context(pid_t pid, uint64_t address, const void *layout)
 {
 	uint64_t thread = memory_word(pid, address + RUBY_THREAD), stack = memory_word(pid, address + RUBY_STACK);
+	uint64_t words = memory_word(pid, address + RUBY_STACK_WORDS);
 
 	return memory_word(pid, thread + ((const struct wire_ruby *)layout)->thread_context) == address &&
-	       (memory_word(pid, address + RUBY_FRAME) - stack) / sizeof(uint64_t) <
-		       memory_word(pid, address + RUBY_STACK_WORDS);
+	       words <= UINT32_MAX && (memory_word(pid, address + RUBY_FRAME) - stack) / sizeof(uint64_t) < words;
 }
 
 /* The symbol of the variable that holds a thread's context may have been stripped. */
@@ -132,6 +132,7 @@ static void add_frames(struct ruby *ruby, const struct taken_stack *stack, struc
 		vec_push(&script.frames,
 			 { ruby_frame(&ruby->names, instance, frame), frame->flags & RUBY_IS_ENTRY,
 			   frame->flags & RUBY_IS_IN_C ? frame->instruction : 0 });
+	out->is_sleep |= script.frames.count && script.frames.items[0].id == ruby->names.sleep;
 	if (!ruby->runners.core.start && ruby->names.handler)
 		find_core(ruby);
 	ruby_find_runs(&ruby->runners, instance->module, chain, &script);
@@ -157,6 +158,7 @@ static void on_stack(void *state, const struct taken_stack *stack, struct interp
 }
 
 const struct runtime ruby_runtime = {
+	.files = { "libruby", "ruby" },
 	.symbols = { "ruby_api_version" },
 	.detect = ruby_detect,
 	.open = open_state,

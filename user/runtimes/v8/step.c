@@ -1,0 +1,256 @@
+#include "runtimes/v8/step.h"
+
+#include <fnmatch.h>
+
+#include "unwind/step.h"
+
+/* Past this much, all is forgotten and read anew, so that memory stays bounded. */
+#define MAX_CACHED_BYTES     (128U << 20)
+#define MAX_CACHED_FUNCTIONS (1U << 18)
+
+/* Words below a frame pointer. A frame that is no function's has an integer for its context. */
+enum slot {
+	SLOT_CONTEXT = 1,
+	SLOT_CLOSURE = 2,
+	SLOT_BYTECODE = 4, /* these two unless it is optimized */
+	SLOT_OFFSET = 5,
+};
+
+#define SHARED_DATA 8 /* its bytecode, or its baseline code */
+/* How much a builtin that has no frame may have pushed. */
+#define MAX_PUSHED_WORDS 8
+
+/* The interpreter, and what only passes a call on. The functions on either side say more. */
+#define GLUE                                                                                       \
+	"Builtins_@(*Handler|*Trampoline*|*CEntry*|Interpreter*|Baseline*|JSEntry|JSRunMicrotasksEntry|" \
+	"JSConstructEntry|*ConstructStub*|Call?(Function)_*|Construct?(Function|_*))"
+
+struct step {
+	struct v8_walker *walker;
+	const struct taken_stack *stack;
+	struct generated_frame *frame;
+	bool is_of_function; /* the frame at the frame pointer */
+	uint32_t function;   /* whose it is, or 0 if that is unknown */
+};
+
+static uint64_t slot(const struct step *step, enum slot words)
+{
+	return frame_word(step->frame, frame_fp(step->frame) - words * WORD_BYTES);
+}
+
+static uint64_t closure_shared(const struct step *step)
+{
+	return v8_field(&step->walker->functions.heap, slot(step, SLOT_CLOSURE), V8_FUNCTION_SHARED);
+}
+
+/*
+ * BPF sends nothing until it has been told of V8. The closure may have been moved by now, and another
+ * put in its place, so it counts only if it has the bytecode that the frame has.
+ */
+static uint32_t read_function_late(const struct step *step)
+{
+	const struct v8_heap *heap = &step->walker->functions.heap;
+	uint64_t shared = closure_shared(step);
+	uint64_t data = v8_word(heap, shared, SHARED_DATA);
+
+	if (v8_is(heap, data, V8_TYPE_CODE))
+		data = v8_field(heap, data, V8_CODE_DATA);
+	return v8_is_object(data) && data == slot(step, SLOT_BYTECODE)
+		       ? v8_function_at(&step->walker->functions, shared)
+		       : 0;
+}
+
+static uint32_t find_function(const struct step *step)
+{
+	const struct wire_v8_frame *sent = (const void *)step->stack->frames.at;
+	size_t count = cursor_left(&step->stack->frames) / sizeof(*sent);
+	size_t rank = vec_rank_of(sent, count, sizeof(*sent), frame_fp(step->frame));
+
+	if (rank && sent[rank - 1].frame_pointer == frame_fp(step->frame))
+		return v8_function_sent(&step->walker->functions, &sent[rank - 1]);
+	return read_function_late(step);
+}
+
+static void name(const struct step *step, uint32_t id)
+{
+	if (step->frame->count < UNWIND_MAX_INLINED)
+		step->frame->frames[step->frame->count++] = id;
+}
+
+static enum unwind_step leave_frame(const struct step *step)
+{
+	return frame_leave_by_record(step->frame, frame_fp(step->frame)) ? STEP_TAKEN : STEP_LOST;
+}
+
+/* For code that has not yet made its frame, or has given it up. */
+static enum unwind_step leave_unmade_frame(const struct step *step)
+{
+	struct generated_frame *frame = step->frame;
+	uint64_t sp = frame_sp(frame);
+
+	if (frame_fp(frame) - sp <= SLOT_BYTECODE * WORD_BYTES)
+		return leave_frame(step);
+	if (frame_word(frame, sp) == frame_fp(frame) && frame_leave_by_record(frame, sp))
+		return STEP_TAKEN;
+	return frame_leave_empty(frame) ? STEP_TAKEN : STEP_FOREIGN;
+}
+
+static bool owns_frame(const struct step *step, struct v8_code *code)
+{
+	if (!step->is_of_function || code->kind < CODE_BASELINE)
+		return false;
+	if (code->kind == CODE_BASELINE && code->bytecode == slot(step, SLOT_BYTECODE))
+		code->function = step->function ?: code->function;
+	if (step->function || !code->function)
+		return step->function && code->function == step->function;
+
+	/* Read late, the closure can only agree. If it has gone, a return address is believed. */
+	uint32_t late = v8_function_at(&step->walker->functions, closure_shared(step));
+
+	return late == code->function || (!late && !step->frame->interrupted && !step->stack->sent);
+}
+
+/* Reads it anew if it is not the frame's, and the sample is newer than what was read. */
+static struct v8_code *find_code(const struct step *step, uint64_t address)
+{
+	struct v8_walker *walker = step->walker;
+	uint64_t time_ns = step->stack->event->header.time_ns;
+	struct v8_code *code = v8_code_find(&walker->code, &walker->functions, address, time_ns);
+
+	if (!code || code->kind < CODE_BASELINE || step->frame->interrupted || owns_frame(step, code) ||
+	    code->read_ns >= time_ns || !step->function)
+		return code;
+	v8_code_forget(&walker->code, code);
+	return v8_code_find(&walker->code, &walker->functions, address, time_ns);
+}
+
+static void name_compiled(const struct step *step, const struct v8_code *code, uint64_t address)
+{
+	const struct v8_functions *functions = &step->walker->functions;
+	v8_position position = v8_position_at(&code->positions, address - code->start);
+
+	for (int64_t index; (index = v8_inlining(position)) >= 0 && (size_t)index < code->inlined.count &&
+			    step->frame->count + 1 < UNWIND_MAX_INLINED;) {
+		const struct v8_inlined_call *call = &code->inlined.items[index];
+
+		name(step, v8_function_frame(functions, call->function, position, true));
+		position = call->position;
+	}
+	name(step, v8_function_frame(functions, code->function, v8_inlining(position) < 0 ? position : 0, false));
+}
+
+/* The function at the frame pointer, with the line that the interpreter is at if it runs that. */
+static void name_frame_owner(const struct step *step)
+{
+	struct v8_functions *functions = &step->walker->functions;
+	const uint64_t *regs = step->frame->regs.values;
+	uint64_t bytecode = slot(step, SLOT_BYTECODE), offset = slot(step, SLOT_OFFSET);
+	v8_position position = 0;
+
+	if (v8_has_script(functions, step->function) && v8_is_object(bytecode) && !(uint32_t)offset) {
+		/* It is saved in the frame only for a call, and counts from the tagged pointer. */
+		offset = step->frame->interrupted && regs[REG_V8_BYTECODE_ARRAY] == bytecode
+				 ? regs[REG_V8_BYTECODE_OFFSET]
+				 : offset >> 32;
+		offset -= functions->heap.build->of[V8_BYTECODE_DATA] - V8_TAG;
+		if (offset <= INT32_MAX)
+			position = v8_function_position(functions, step->function, bytecode, offset);
+	}
+	name(step, v8_function_frame(functions, step->function, position, false));
+}
+
+/* A builtin that has no frame has been called by the function whose frame is current. */
+static bool return_to_owner(const struct step *step)
+{
+	struct generated_frame *frame = step->frame;
+	uint64_t sp = frame_sp(frame);
+	struct code call;
+
+	for (uint64_t words = 0; words < (HAS_LINK_REGISTER ? 1 : MAX_PUSHED_WORDS); words++) {
+		uint64_t at = sp + words * WORD_BYTES;
+		uint64_t address = HAS_LINK_REGISTER ? frame->regs.values[REG_LINK] : frame_word(frame, at);
+
+		if (at >= frame_fp(frame) || !frame_locate_call(frame, address, &call) || call.rules)
+			continue;
+
+		struct v8_code *code = find_code(step, arch_code_address(address) - 1);
+
+		if (code && owns_frame(step, code)) {
+			frame_return_to(frame, address, HAS_LINK_REGISTER ? sp : at + WORD_BYTES);
+			return true;
+		}
+	}
+	return false;
+}
+
+static enum unwind_step leave_builtin(const struct step *step, const char *symbol)
+{
+	const struct v8_functions *functions = &step->walker->functions;
+	struct generated_frame *frame = step->frame;
+	bool is_shown = *symbol && fnmatch(GLUE, symbol, FNM_EXTMATCH);
+	bool is_of_script = v8_has_script(functions, step->function);
+
+	frame->code.is_hidden = !is_shown;
+	if (is_of_script && frame->interrupted && return_to_owner(step))
+		return STEP_TAKEN;
+	if (!step->is_of_function || (is_shown && !is_of_script))
+		return leave_frame(step);
+	if (is_shown)
+		name(step, frames_user(functions->context->frames, frame->code.module, frame->code.address));
+	frame->code.is_hidden = false;
+	name_frame_owner(step);
+	return leave_frame(step);
+}
+
+static enum unwind_step leave_compiled(const struct step *step, struct v8_code *code, uint64_t address)
+{
+	struct generated_frame *frame = step->frame;
+
+	if (owns_frame(step, code)) {
+		name_compiled(step, code, address);
+		return leave_frame(step);
+	}
+
+	enum unwind_step result = frame->interrupted && (step->function || !step->is_of_function)
+					  ? leave_unmade_frame(step)
+					  : STEP_FOREIGN;
+
+	if (result == STEP_FOREIGN)
+		return leave_builtin(step, "");
+	if (code->function)
+		name(step, v8_function_frame(&step->walker->functions, code->function, 0, false));
+	frame->code.is_hidden = !code->function;
+	return result;
+}
+
+enum unwind_step v8_step(struct v8_walker *walker, const struct taken_stack *stack, const char *symbol,
+			 struct generated_frame *frame)
+{
+	struct step step = { walker, stack, .frame = frame };
+	uint64_t address = frame_pc(frame) - !frame->interrupted;
+
+	if (walker->functions.size_bytes + walker->code.size_bytes > MAX_CACHED_BYTES ||
+	    walker->functions.all.count > MAX_CACHED_FUNCTIONS)
+		v8_walker_release(walker);
+	walker->functions.thread = stack->event->serial ?: stack->event->thread.tid;
+	step.is_of_function = v8_is_object(slot(&step, SLOT_CONTEXT) & slot(&step, SLOT_CLOSURE));
+	step.function = step.is_of_function ? find_function(&step) : 0;
+	if (symbol)
+		return leave_builtin(&step, symbol);
+
+	struct v8_code *code = find_code(&step, address);
+
+	if (code && code->kind == CODE_REGEXP) {
+		name(&step, runtime_label(walker->functions.context, "[regex]"));
+		return leave_frame(&step);
+	}
+	if (code && code->kind >= CODE_BASELINE)
+		return leave_compiled(&step, code, address);
+	return code || step.is_of_function ? leave_builtin(&step, "") : STEP_FOREIGN;
+}
+
+void v8_walker_release(struct v8_walker *walker)
+{
+	v8_code_cache_release(&walker->code);
+	v8_functions_release(&walker->functions);
+}
