@@ -87,9 +87,9 @@ test-legacy: test-programs fetch-jdks
 
 # What these suites run is fetched into .cache, and not installed.
 test-tools test-formats: fetch-gprof2dot
-test-languages: fetch-pythons
+test-languages: fetch-runtimes
 test-java: fetch-jdks
-test-causes: fetch-servers fetch-jdks fetch-pythons
+test-causes: fetch-servers fetch-jdks fetch-runtimes
 test-fleet: fetch-sshd
 test-formats: fetch-web-tools
 fetch-%:

@@ -12,6 +12,7 @@
 #define RUBY_ENV_IS_DEFINED 64 /* by define_method */
 #define RUBY_ENV_KIND       0x7fff0001
 #define RUBY_KIND_METHOD    0x11110001
+#define RUBY_KIND_FILE      0x44440001
 #define RUBY_KIND_C         0x55550001
 #define RUBY_KIND_C_BLOCK   0x66660001
 #define RUBY_KIND_EVAL      0x77770001
@@ -158,7 +159,9 @@ static __always_inline bool copy_ruby_frame(struct ruby_walk *walk, enum stack_s
 
 	__u64 kind = scratch->env.flags & RUBY_ENV_KIND;
 
-	if (is_own && (!kind || kind == RUBY_KIND_DUMMY || kind == RUBY_KIND_C_BLOCK))
+	/* As an extension is loaded, a frame with no code stands for its file. */
+	if (is_own && (!kind || kind == RUBY_KIND_DUMMY || kind == RUBY_KIND_C_BLOCK ||
+		       (kind == RUBY_KIND_FILE && !out->instruction)))
 		return false;
 	if (is_own)
 		out->flags = ruby_frame_flags(scratch->env.flags);

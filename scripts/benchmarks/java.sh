@@ -81,6 +81,14 @@ method_shares() {
 	END { for (name in total) print name, 100 * total[name] / all, 100 * self[name] / all }'
 }
 
+# Compares the shares in the files `theirs` and `ours`.
+note_gap() {
+	# The hottest methods are the ten with most time of their own.
+	sort -gr -k3 theirs | sed -n 1,10p | awk 'NR == FNR { ours[$1] = $2; next } { print $1, $2, ours[$1] + 0 }' ours - >hottest
+	awk -v variant="$variant" '{ printf "  %s: %-70s %5.1f%% there, %5.1f%% here\n", variant, $1, $2, $3 }' hottest
+	note gap "$(awk '{ gap = $2 > $3 ? $2 - $3 : $3 - $2; if (gap > most) most = gap } END { print most }' hottest)"
+}
+
 # Usage: flight_stacks EVENT
 flight_stacks() {
 	"$(jdk_home 25)/bin/jfr" print --events "$1" --stack-depth 2048 flight.jfr | awk '
@@ -110,10 +118,7 @@ flight_turn() {
 	note unseen "100 - 100 * $(grep "${seen[@]}" our_stacks | weight) / $(weight <our_stacks)"
 	lost=$("$(jdk_home 25)/bin/jfr" print --events jdk.CPUTimeSamplesLost flight.jfr | sed -n '/lostSamples/p' | weight)
 	[[ $variant != *25 ]] || note lost "100 * $lost / ($lost + $(weight <their_stacks))"
-	# The hottest methods are the ten with most time of their own.
-	sort -gr -k3 theirs | sed -n 1,10p | awk 'NR == FNR { ours[$1] = $2; next } { print $1, $2, ours[$1] + 0 }' ours - >hottest
-	awk -v variant="$variant" '{ printf "  %s: %-70s %5.1f%% there, %5.1f%% here\n", variant, $1, $2, $3 }' hottest
-	note gap "$(awk '{ gap = $2 > $3 ? $2 - $3 : $3 - $2; if (gap > most) most = gap } END { print most }' hottest)"
+	note_gap
 }
 
 bench_java() {

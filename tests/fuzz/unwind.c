@@ -87,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	stack.parts[0] = next_part(&in, addresses[0], (header >> 8) % (cursor_left(&in) + 1));
 	stack.parts[1] = next_part(&in, addresses[1], cursor_left(&in));
 	unwind(&regs, &stack, &(struct code_map){ .locate = locate }, &chain);
-	assert(chain.count <= UNWIND_MAX_FRAMES);
+	assert(chain.count <= UNWIND_MAX_CALLS);
 	assert(chain.count || chain.end == UNWIND_NO_MAPPING || chain.end == UNWIND_UNREADABLE);
 	for (size_t i = 0; i < STACK_PARTS; i++)
 		free((void *)stack.parts[i].bytes);

@@ -7,7 +7,7 @@ void interpreted_add(struct interpreted_stack *stack, uint32_t id, size_t host)
 {
 	size_t at = stack->count;
 
-	if (at == MAX_INTERPRETED_FRAMES) {
+	if (at + stack->chain->count >= UNWIND_MAX_CALLS) {
 		stack->is_cut = true;
 		return;
 	}

@@ -4,16 +4,13 @@
 #include "runtimes/instances.h"
 #include "symbols/bounds.h"
 
-/* Of all the interpreters on one stack together. */
-#define MAX_INTERPRETED_FRAMES 2048
-
 struct interpreted_stack {
 	const struct call_chain *chain;
 	struct interpreted_frame {
 		uint32_t id;
 		/* It goes just inside this frame of the chain, or with the chain's count, outside all. */
 		uint32_t host;
-	} frames[MAX_INTERPRETED_FRAMES]; /* innermost first */
+	} frames[UNWIND_MAX_CALLS]; /* innermost first; they share that limit with the chain */
 	size_t count;
 	bool is_cut;
 	bool is_sleep; /* its waits are sleeps, whatever the kernel takes them for */

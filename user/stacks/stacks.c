@@ -26,9 +26,11 @@ struct stacks {
 	size_t label_count;
 	bool is_sleep, is_of_outsider;
 	struct interpreted_stack interpreted;
-	uint64_t frame_ids[UNWIND_MAX_FRAMES + MAX_INTERPRETED_FRAMES + MAX_LABELS +
-			   WIRE_MAX_KERNEL_FRAMES + 1];
+	uint64_t frame_ids[RECORD_MAX_LIST];
 };
+
+_Static_assert(UNWIND_MAX_CALLS + MAX_LABELS + WIRE_MAX_KERNEL_FRAMES + 1 <= RECORD_MAX_LIST,
+	       "the deepest stack fits in a recording");
 
 struct process_view {
 	struct stacks *stacks;

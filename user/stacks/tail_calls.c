@@ -45,7 +45,7 @@ void tail_calls_restore(struct tail_calls *calls, struct call_chain *chain,
 
 	while (caller < end && caller->module == chain->frames[0].module)
 		caller++;
-	if (caller == end || chain->count == UNWIND_MAX_FRAMES || !caller->rules || caller->frame)
+	if (caller == end || chain->count >= UNWIND_MAX_FRAMES || !caller->rules || caller->frame)
 		return;
 
 	uint32_t frame = frames_user(calls->frames, caller->module, caller->address);

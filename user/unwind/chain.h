@@ -4,6 +4,8 @@
 #include "unwind/rules.h"
 
 #define UNWIND_MAX_FRAMES 2048
+/* The same, with the calls that a just-in-time compiler has inlined. */
+#define UNWIND_MAX_CALLS 3840
 
 /* A place in a module's code. */
 struct code {
@@ -65,7 +67,7 @@ enum unwind_end {
 };
 
 struct call_chain {
-	struct code frames[UNWIND_MAX_FRAMES]; /* innermost first */
+	struct code frames[UNWIND_MAX_CALLS]; /* innermost first */
 	size_t count;
 	enum unwind_end end;
 	bool ends_in_null; /* the last return address is 0, as on the stacks of some coroutines */

@@ -124,7 +124,8 @@ static enum unwind_step step_generated(struct walk *walk, struct code code)
 	if (step == STEP_FOREIGN || (step == STEP_ON_HEAP && !frame.count))
 		return step;
 	frame.code.stack_pointer = walk_sp(walk);
-	for (size_t i = 0; i < MAX(frame.count, 1) && chain->count < UNWIND_MAX_FRAMES; i++) {
+	for (size_t i = 0; i < MAX(frame.count, 1) && chain->count < UNWIND_MAX_CALLS; i++) {
+		walk->inlined += i > 0;
 		frame.code.frame = frame.frames[i];
 		chain->frames[chain->count++] = frame.code;
 	}
@@ -158,7 +159,7 @@ enum unwind_end walk_follow_rules(struct walk *walk)
 		if (!walk->map->locate(walk->map->context, address - !walk->interrupted, &code))
 			return !address && walk->stack->has_holes ? UNWIND_UNREADABLE
 								  : UNWIND_NO_MAPPING;
-		if (chain->count == UNWIND_MAX_FRAMES)
+		if (chain->count >= MIN(UNWIND_MAX_FRAMES + walk->inlined, UNWIND_MAX_CALLS))
 			return UNWIND_FRAME_LIMIT;
 
 		const struct rule *rule = rule_for(&code, walk->interrupted);

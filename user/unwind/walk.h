@@ -14,6 +14,7 @@ struct walk {
 		struct registers regs;
 		size_t count;
 	} raise;
+	size_t inlined; /* how many of the chain's calls have no frame of their own */
 	uint64_t kept[UNWIND_KEPT_WORDS];
 };
 

@@ -73,6 +73,9 @@ static void read_optimized(struct v8_code *code, struct v8_functions *functions,
 			   call->literal < 0 ? code->function
 					     : v8_function_at(functions,
 							      v8_item(heap, literals, (uint64_t)call->literal)) });
+		/* It was being moved, so the code is to be read again. */
+		if (!vec_last(&code->inlined)->function)
+			code->header[0] = 0;
 	}
 	vec_free(&bytes);
 }

@@ -116,10 +116,10 @@ static double chance_of_stack(const struct emitter *emitter, const struct wire_w
 	return 1 - (1 - at_outset) * (1 - chance_of_snapshot(now_ns - wait->begin_ns));
 }
 
-static bool is_false_lock(const struct account *account, const struct wire_wait *wait)
+static bool is_disguised_sleep(const struct account *account, const struct wire_wait *wait)
 {
 	return account->episode == wait->episode && account->stack.is_sleep &&
-	       wait->state == STATE_LOCK;
+	       (wait->state == STATE_LOCK || wait->state == STATE_POLL);
 }
 
 static void describe_blocking(struct record_wait *record, struct progress *progress)
@@ -143,7 +143,7 @@ static void put_wait(struct waits *waits, struct account *account, const struct 
 	const uint64_t part_ns[WAIT_PARTS] = { wait->blocked_ns, wait->throttled_ns,
 					       wait->runqueue_ns };
 	struct progress *progress = &account->progress;
-	bool is_sleep = is_false_lock(account, wait);
+	bool is_sleep = is_disguised_sleep(account, wait);
 	const enum state states[WAIT_PARTS] = { is_sleep ? STATE_SLEEP : wait->state,
 						STATE_THROTTLED, STATE_RUNQUEUE };
 	uint64_t time_ns = emitter_clip(waits->emitter, wait->begin_ns);
@@ -201,7 +201,7 @@ static void correct_totals(struct account *account, const struct wire_totals *ev
 {
 	uint64_t false_ns = account->false_lock_ns, lock_ns = event->state_ns[STATE_LOCK];
 
-	if (is_false_lock(account, &event->wait))
+	if (is_disguised_sleep(account, &event->wait))
 		false_ns += event->wait.blocked_ns -
 			    MIN(event->wait.blocked_ns, account->progress.part_ns[0]);
 	false_ns = MIN(false_ns, lock_ns - MIN(lock_ns, account->state_ns[STATE_LOCK]));
