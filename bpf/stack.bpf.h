@@ -118,7 +118,8 @@ static __always_inline bool send_stack(void *ctx, struct task_struct *task,
 		if (source == SLEEPING_STACK && plan.lacks_end)
 			return false;
 		if (runtime)
-			send_runtime_frames(runtime, task, &owner, plan.end[0], order.now_ns, source);
+			send_runtime_frames(runtime, task, &owner, plan.end[0], order.now_ns,
+					    source);
 	}
 
 	event_space space;

@@ -76,7 +76,8 @@ static __always_inline void plan_stack(struct stack_plan *plan, struct task_stru
 	plan_part(plan, 0, sp, end);
 	if (stacks.other_sp)
 		plan_part(plan, 1, stacks.other_sp,
-			  stacks.other_end ?: stack_end(task, owner, plan->base, stacks.other_sp, source));
+			  stacks.other_end
+				  ?: stack_end(task, owner, plan->base, stacks.other_sp, source));
 }
 
 /* Where in the event the kernel's frames go. */

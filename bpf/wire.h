@@ -109,7 +109,7 @@ struct wire_owner {
 	__u64 serial;
 	__u64 sp, frame_pointer;
 	__u64 runtime_register; /* Go's goroutine on arm64, and the instruction that PHP is at */
-	__u64 thread_pointer; /* 0 if it is not known yet */
+	__u64 thread_pointer;   /* 0 if it is not known yet */
 	__u64 signal_stack, signal_stack_bytes;
 };
 

@@ -6,8 +6,8 @@
 
 #define INSTRUCTION_POINTER(saved) FIELD(saved, pc)
 #define STACK_POINTER(saved)       FIELD(saved, sp)
-#define FRAME_POINTER(saved) FIELD(saved, regs[29])
-#define RUNTIME_REGISTER(saved)  FIELD(saved, regs[28])
+#define FRAME_POINTER(saved)       FIELD(saved, regs[29])
+#define RUNTIME_REGISTER(saved)    FIELD(saved, regs[28])
 
 /* Negative outside a system call. */
 #define SYSCALL_NUMBER(saved) widened(FIELD(saved, syscallno))

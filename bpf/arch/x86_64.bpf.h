@@ -6,8 +6,8 @@
 
 #define INSTRUCTION_POINTER(regs) FIELD(regs, ip)
 #define STACK_POINTER(regs)       FIELD(regs, sp)
-#define FRAME_POINTER(regs) FIELD(regs, bp)
-#define RUNTIME_REGISTER(regs) FIELD(regs, r15)
+#define FRAME_POINTER(regs)       FIELD(regs, bp)
+#define RUNTIME_REGISTER(regs)    FIELD(regs, r15)
 
 /* Negative outside a system call. */
 #define SYSCALL_NUMBER(regs) FIELD(regs, orig_ax)

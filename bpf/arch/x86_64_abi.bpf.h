@@ -4,8 +4,9 @@
 
 #define RED_ZONE_BYTES 128
 
-#define PTHREAD_REACH_BYTES   0 /* a pthread_t is the thread pointer itself */
-#define HAS_GOROUTINE_REGISTER 0 /* that is, Go always keeps its thread-local copy of it current */
+#define PTHREAD_REACH_BYTES    0 /* a pthread_t is the thread pointer itself */
+#define HAS_GOROUTINE_REGISTER 0 /* that is, Go always keeps its thread-local copy of it current   \
+				  */
 
 /* Offsets in the signal frame, which the ABI fixes, back from the saved floating-point state. */
 #define FPSTATE_POINTER_BELOW 224

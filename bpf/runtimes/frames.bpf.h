@@ -49,8 +49,8 @@ static __always_inline void submit_frames(event_ref event, struct frames_order o
 	frames->flags = flags;
 
 	/* Most names must be read from the process. Go's are in its file, and PHP's come along. */
-	bool is_urgent =
-		type != WIRE_GOROUTINE && type != WIRE_PHP && order.now_ns - process_birth_ns(order.task) < YOUNG_NS;
+	bool is_urgent = type != WIRE_GOROUTINE && type != WIRE_PHP &&
+			 order.now_ns - process_birth_ns(order.task) < YOUNG_NS;
 
 	if (!submit_event(event, sizeof(*frames) + size_bytes,
 			  is_urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))

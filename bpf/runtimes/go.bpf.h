@@ -1,6 +1,6 @@
 /*
- * Where a Go thread's stacks are. The scheduler, the vDSO and C run on the thread's own stack, and Go
- * code on the goroutine's. The calls may go back and forth, so both are copied.
+ * Where a Go thread's stacks are. The scheduler, the vDSO and C run on the thread's own stack, and
+ * Go code on the goroutine's. The calls may go back and forth, so both are copied.
  */
 #pragma once
 
@@ -9,13 +9,14 @@
 #define G_SAVED_SP 56 /* and then the address */
 /* Go 1.25 took a word out of the saved state, and these lie that much lower since. */
 #define G_SAVED_LINK 96 /* and then the frame pointer */
-#define M_CURRENT             192
+#define M_CURRENT    192
 
 #define MAX_VDSO_FRAMES 6
 /* More than the frame of a function that calls the vDSO, or the first of a thread. */
 #define SMALL_FRAME_BYTES 128
 
-static __always_inline __u64 thread_of_g(__u64 g, struct task_struct *task, enum stack_source source)
+static __always_inline __u64 thread_of_g(__u64 g, struct task_struct *task,
+					 enum stack_source source)
 {
 	__u64 m = g ? user_word(g + G_M, task, source) : 0;
 

@@ -75,7 +75,8 @@ static __always_inline bool measure_php_frame(struct php_walk *walk, enum stack_
 	measure_php_text(walk, user_word(function + PHP_NAME_AT, task, source), source);
 	measure_php_text(walk, php_class_name(walk, function, source), source);
 	if (!is_internal(walk, function, source))
-		measure_php_text(walk, user_word(function + walk->layout.file, task, source), source);
+		measure_php_text(walk, user_word(function + walk->layout.file, task, source),
+				 source);
 	return false;
 }
 DEFINE_STEP(measure_php_frame, struct php_walk)
@@ -95,7 +96,8 @@ static __always_inline __u16 copy_php_text(struct php_walk *walk, __u64 string,
 	return size;
 }
 
-static __always_inline __u32 php_line(struct php_walk *walk, __u64 function, enum stack_source source)
+static __always_inline __u32 php_line(struct php_walk *walk, __u64 function,
+				      enum stack_source source)
 {
 	struct task_struct *task = walk->task;
 	__u64 first = user_word(function + walk->layout.instructions, task, source);
@@ -127,10 +129,13 @@ static __always_inline bool copy_php_frame(struct php_walk *walk, enum stack_sou
 			out->flags = PHP_IS_INTERNAL;
 			out->handler = user_word(function + walk->layout.handler, task, source);
 		} else {
-			if (user_word(walk->frame + PHP_FRAME_CALL_INFO, task, source) & PHP_CALL_TOP)
+			if (user_word(walk->frame + PHP_FRAME_CALL_INFO, task, source) &
+			    PHP_CALL_TOP)
 				out->flags = PHP_IS_ENTRY;
-			out->strings[PHP_FILE] = user_word(function + walk->layout.file, task, source);
-			out->first_line = user_word(function + walk->layout.first_line, task, source);
+			out->strings[PHP_FILE] =
+				user_word(function + walk->layout.file, task, source);
+			out->first_line =
+				user_word(function + walk->layout.first_line, task, source);
 			out->line = php_line(walk, function, source);
 		}
 		walk->size_bytes += sizeof(*out);
@@ -142,11 +147,12 @@ static __always_inline bool copy_php_frame(struct php_walk *walk, enum stack_sou
 }
 DEFINE_STEP(copy_php_frame, struct php_walk)
 
-static __always_inline void send_php_frames(struct frames_order order, const struct wire_php *layout,
-					    enum stack_source source)
+static __always_inline void send_php_frames(struct frames_order order,
+					    const struct wire_php *layout, enum stack_source source)
 {
 	event_space space;
-	struct php_walk walk = { order.task, *layout, .instruction = order.owner->runtime_register };
+	struct php_walk walk = { order.task, *layout,
+				 .instruction = order.owner->runtime_register };
 
 	walk.frame = user_word(layout->current_frame, order.task, source);
 	walk.size_bytes = opaque(&walk.size_bytes);

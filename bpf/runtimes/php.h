@@ -31,8 +31,8 @@ enum wire_php_flags {
 };
 
 /*
- * They follow a struct wire_frames, innermost first. Each is followed by the last bytes of its texts,
- * and each of those by enough to make whole words.
+ * They follow a struct wire_frames, innermost first. Each is followed by the last bytes of its
+ * texts, and each of those by enough to make whole words.
  */
 struct wire_php_frame {
 	__u64 strings[PHP_TEXTS]; /* 0 for those that it lacks */

@@ -64,7 +64,8 @@ static __always_inline bool count_frame(struct python_walk *walk, enum stack_sou
 DEFINE_STEP(count_frame, struct python_walk)
 
 static __always_inline __u32 mark_of_string(const struct python_walk *walk, __u64 string,
-					    struct wire_text_tail *scratch, enum stack_source source)
+					    struct wire_text_tail *scratch,
+					    enum stack_source source)
 {
 	if (read_user(scratch, PYTHON_STRING_STATE + sizeof(__u64), string, walk->task, source))
 		return string;
@@ -82,7 +83,8 @@ static __always_inline bool copy_frame(struct python_walk *walk, enum stack_sour
 {
 	const struct wire_python *layout = &walk->layout;
 	struct task_struct *task = walk->task;
-	struct wire_python_frame *out = frame_bytes(walk->event, walk->count * sizeof(*out), sizeof(*out) + sizeof(struct wire_text_tail));
+	struct wire_python_frame *out = frame_bytes(walk->event, walk->count * sizeof(*out),
+						    sizeof(*out) + sizeof(struct wire_text_tail));
 	__u64 frame = walk->frame;
 
 	if (!out || !frame)
@@ -97,11 +99,13 @@ static __always_inline bool copy_frame(struct python_walk *walk, enum stack_sour
 		out->code = code;
 		out->c_stack = layout->c_frame_previous ? walk->c_frame : 0;
 		out->instruction = user_word(frame + layout->frame_instruction, task, source);
-		out->name_mark = mark_of_string(walk, user_word(code + layout->code_name, task, source),
-						(void *)(out + 1), source);
+		out->name_mark =
+			mark_of_string(walk, user_word(code + layout->code_name, task, source),
+				       (void *)(out + 1), source);
 		out->name_mark += user_word(code + layout->code_first_line, task, source);
-		out->file_mark = mark_of_string(walk, user_word(code + layout->code_file, task, source),
-						(void *)(out + 1), source);
+		out->file_mark =
+			mark_of_string(walk, user_word(code + layout->code_file, task, source),
+				       (void *)(out + 1), source);
 	}
 	if (layout->c_frame_previous && mark)
 		walk->c_frame = user_word(walk->c_frame + layout->c_frame_previous, task, source);

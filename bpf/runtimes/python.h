@@ -21,8 +21,8 @@ struct wire_gil {
 };
 
 /* In every version. */
-#define PYTHON_NEXT_THREAD 8
-#define PYTHON_LENGTH      16
+#define PYTHON_NEXT_THREAD  8
+#define PYTHON_LENGTH       16
 #define PYTHON_STRING_STATE 32
 
 #define WIRE_MAX_PYTHON_FRAMES 1024

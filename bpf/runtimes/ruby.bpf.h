@@ -1,6 +1,6 @@
 /*
- * Ruby's control frames are an array that changes at once, so they are walked here. Only addresses are
- * sent: the recorder reads each function's names when it first meets it.
+ * Ruby's control frames are an array that changes at once, so they are walked here. Only addresses
+ * are sent: the recorder reads each function's names when it first meets it.
  */
 #pragma once
 
@@ -65,9 +65,11 @@ static __always_inline __u64 ruby_stack_end(__u64 context, struct task_struct *t
 	       user_word(context + RUBY_STACK_WORDS, task, source) * sizeof(__u64);
 }
 
-/* A fiber has its array of frames above its native stack, and before 3.3 a thread has it in the midst. */
+/* A fiber has its array of frames above its native stack, and before 3.3 a thread has it in the
+ * midst. */
 static __always_inline void find_ruby_stacks(struct runtime_stacks *found,
-					     const struct wire_ruby *layout, struct task_struct *task,
+					     const struct wire_ruby *layout,
+					     struct task_struct *task,
 					     const struct wire_owner *owner, __u64 sp,
 					     enum stack_source source)
 {
@@ -85,7 +87,8 @@ static __always_inline void find_ruby_stacks(struct runtime_stacks *found,
 }
 
 static __always_inline __u32 hash_ruby_string(const struct ruby_walk *walk, __u64 string,
-					      struct wire_text_tail *scratch, enum stack_source source)
+					      struct wire_text_tail *scratch,
+					      enum stack_source source)
 {
 	read_user(scratch, RUBY_OBJECT_WORDS * sizeof(__u64), string, walk->task, source);
 
@@ -101,7 +104,8 @@ static __always_inline void mark_sequence(const struct ruby_walk *walk, struct w
 	__u64 body = user_word(out->sequence + RUBY_BODY, task, source);
 
 	out->mark = user_word(body + RUBY_FIRST_LINE, task, source);
-	out->mark += hash_ruby_string(walk, user_word(body + RUBY_LABEL, task, source), scratch, source);
+	out->mark +=
+		hash_ruby_string(walk, user_word(body + RUBY_LABEL, task, source), scratch, source);
 
 	__u64 path = user_word(body + RUBY_PATH, task, source);
 
@@ -110,7 +114,8 @@ static __always_inline void mark_sequence(const struct ruby_walk *walk, struct w
 	out->mark += hash_ruby_string(walk, path, scratch, source);
 }
 
-/* What an environment has in the place for it may be something else, or may have been moved aside. */
+/* What an environment has in the place for it may be something else, or may have been moved aside.
+ */
 static __always_inline __u64 method_entry_in(__u64 object, struct task_struct *task,
 					     enum stack_source source)
 {
@@ -140,7 +145,8 @@ static __always_inline bool copy_ruby_frame(struct ruby_walk *walk, enum stack_s
 	struct wire_ruby_frame *out = frame_bytes(walk->event, walk->count * sizeof(*out),
 						  sizeof(*out) + sizeof(union ruby_scratch));
 
-	if (!out || walk->count == WIRE_MAX_RUBY_FRAMES || (!walk->env && walk->control >= walk->end))
+	if (!out || walk->count == WIRE_MAX_RUBY_FRAMES ||
+	    (!walk->env && walk->control >= walk->end))
 		return true;
 
 	union ruby_scratch *scratch = (void *)(out + 1);
@@ -166,7 +172,8 @@ static __always_inline bool copy_ruby_frame(struct ruby_walk *walk, enum stack_s
 	if (is_own)
 		out->flags = ruby_frame_flags(scratch->env.flags);
 	/* Evaluated code comes and goes while its method stays. */
-	out->method = kind == RUBY_KIND_EVAL ? 0 : method_entry_in(scratch->env.method, task, source);
+	out->method =
+		kind == RUBY_KIND_EVAL ? 0 : method_entry_in(scratch->env.method, task, source);
 	if (out->method) {
 		__u64 definition = user_word(out->method + RUBY_DEFINITION, task, source);
 
@@ -191,14 +198,18 @@ static __always_inline bool is_ruby_collecting(const struct wire_ruby *layout, _
 {
 	__u64 thread = user_word(context + RUBY_THREAD, task, source);
 	__u64 objects =
-		user_word(user_word(thread + RUBY_THREAD_VM, task, source) + layout->vm_objects, task, source);
+		user_word(user_word(thread + RUBY_THREAD_VM, task, source) + layout->vm_objects,
+			  task, source);
 
-	return user_word(objects + layout->collecting_byte, task, source) & layout->collecting_mask &&
-	       user_word(user_word(thread + RUBY_THREAD_RACTOR, task, source) + layout->ractor_context,
+	return user_word(objects + layout->collecting_byte, task, source) &
+		       layout->collecting_mask &&
+	       user_word(user_word(thread + RUBY_THREAD_RACTOR, task, source) +
+				 layout->ractor_context,
 			 task, source) == context;
 }
 
-static __always_inline void send_ruby_frames(struct frames_order order, const struct wire_ruby *layout,
+static __always_inline void send_ruby_frames(struct frames_order order,
+					     const struct wire_ruby *layout,
 					     enum stack_source source)
 {
 	struct task_struct *task = order.task;
@@ -224,13 +235,13 @@ static __always_inline void send_ruby_frames(struct frames_order order, const st
 	repeat(MAX_RUBY_TURNS, copy_ruby_frame, &walk, source);
 	if (opaque(&walk.control) < walk.end)
 		flags |= FRAMES_ARE_CUT;
-	submit_frames(walk.event, order, WIRE_RUBY, opaque(&walk.count) * sizeof(struct wire_ruby_frame),
-		      flags);
+	submit_frames(walk.event, order, WIRE_RUBY,
+		      opaque(&walk.count) * sizeof(struct wire_ruby_frame), flags);
 }
 
 /*
- * Each thread waits for the GVL on a futex of its own, and is in a queue meanwhile. Returns the ractor
- * whose GVL the current thread waits for, or 0.
+ * Each thread waits for the GVL on a futex of its own, and is in a queue meanwhile. Returns the
+ * ractor whose GVL the current thread waits for, or 0.
  */
 static __always_inline __u64 ruby_lock(const struct wire_ruby *layout, __u64 futex,
 				       __u64 thread_pointer)
@@ -238,8 +249,9 @@ static __always_inline __u64 ruby_lock(const struct wire_ruby *layout, __u64 fut
 	__u64 context = ruby_context(layout, thread_pointer, NULL, CURRENT_STACK);
 	__u64 thread = user_word(context + RUBY_THREAD, NULL, CURRENT_STACK);
 	__u64 node = thread + layout->thread_queue, next = user_word(node, NULL, CURRENT_STACK);
-	__u64 native =
-		layout->thread_native ? user_word(thread + layout->thread_native, NULL, CURRENT_STACK) : thread;
+	__u64 native = layout->thread_native
+			       ? user_word(thread + layout->thread_native, NULL, CURRENT_STACK)
+			       : thread;
 
 	if (!next || next == node || futex - native >= RUBY_FUTEX_REACH)
 		return 0;

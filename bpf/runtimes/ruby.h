@@ -1,4 +1,5 @@
-/* What crosses between BPF and user space about Ruby. The names in capitals are the same in 3.1 to 4.0. */
+/* What crosses between BPF and user space about Ruby. The names in capitals are the same in 3.1
+ * to 4.0. */
 #pragma once
 
 #include "bpf/runtimes/text.h"

@@ -23,8 +23,8 @@ static __always_inline void find_runtime_stacks(struct runtime_stacks *stacks,
 /* Each sends an event of its own, which the stack's follows. */
 static __always_inline void send_runtime_frames(const struct wire_runtime *runtime,
 						struct task_struct *task,
-						const struct wire_owner *owner, __u64 stack_end, __u64 now_ns,
-						enum stack_source source)
+						const struct wire_owner *owner, __u64 stack_end,
+						__u64 now_ns, enum stack_source source)
 {
 	const struct frames_order order = { task, owner, now_ns };
 
@@ -56,7 +56,8 @@ static __always_inline __u64 runtime_lock(const struct wire_runtime *runtime, __
 	if (*flags & WIRE_ON_GIL)
 		return runtime->gil.start;
 
-	__u64 ractor = runtime->ruby.thread_slot ? ruby_lock(&runtime->ruby, futex, thread_pointer) : 0;
+	__u64 ractor =
+		runtime->ruby.thread_slot ? ruby_lock(&runtime->ruby, futex, thread_pointer) : 0;
 
 	if (ractor) {
 		*flags |= WIRE_ON_GVL;

@@ -26,17 +26,20 @@ struct v8_walk {
 };
 
 /* There is no branch in the loop, so the verifier has one path through it. */
-static __always_inline void scan_window(struct v8_walk *walk, __u64 *words, enum stack_source source)
+static __always_inline void scan_window(struct v8_walk *walk, __u64 *words,
+					enum stack_source source)
 {
 	const __u64 most = (V8_BELOW_WORDS + V8_WINDOW_WORDS) * sizeof(__u64);
-	__u64 start = walk->window - V8_BELOW_WORDS * sizeof(__u64), size = walk->end - start, found = 0;
+	__u64 start = walk->window - V8_BELOW_WORDS * sizeof(__u64), size = walk->end - start,
+	      found = 0;
 
 	if (size > most)
 		size = most;
 	barrier_var(size);
 	if (size <= most && !read_user(words, size, start, walk->task, source)) {
 		for (__u64 i = 0; i < V8_WINDOW_WORDS; i++) {
-			__u64 distance = words[i + V8_BELOW_WORDS] - walk->window - (i + 1) * sizeof(__u64);
+			__u64 distance =
+				words[i + V8_BELOW_WORDS] - walk->window - (i + 1) * sizeof(__u64);
 			__u64 far = distance >> V8_MAX_FRAME_BITS;
 
 			barrier_var(far);
@@ -54,7 +57,8 @@ static __always_inline bool has_v8_type(const struct v8_walk *walk, __u64 object
 	__u64 map = user_word(object - V8_TAG, walk->task, source);
 
 	if (!(object & map & V8_TAG) ||
-	    (map != *known_map && (__u16)user_word(map - V8_TAG + V8_MAP_TYPE, walk->task, source) != type))
+	    (map != *known_map &&
+	     (__u16)user_word(map - V8_TAG + V8_MAP_TYPE, walk->task, source) != type))
 		return false;
 	*known_map = map;
 	return true;
@@ -65,7 +69,8 @@ static __always_inline void copy_v8_frame(struct v8_walk *walk, struct wire_v8_f
 {
 	const struct wire_v8 *layout = &walk->layout;
 	struct task_struct *task = walk->task;
-	__u64 closure = user_word(out->frame_pointer - V8_BELOW_WORDS * sizeof(__u64), task, source);
+	__u64 closure =
+		user_word(out->frame_pointer - V8_BELOW_WORDS * sizeof(__u64), task, source);
 
 	out->shared = user_word(closure - V8_TAG + layout->function_shared, task, source);
 	if (!has_v8_type(walk, out->shared, layout->shared_type, &walk->shared_map, source))
@@ -76,16 +81,19 @@ static __always_inline void copy_v8_frame(struct v8_walk *walk, struct wire_v8_f
 
 	if (!has_script) {
 		script = user_word(script - V8_TAG + V8_DEBUG_INFO_SCRIPT, task, source);
-		has_script = has_v8_type(walk, script, layout->script_type, &walk->script_map, source);
+		has_script =
+			has_v8_type(walk, script, layout->script_type, &walk->script_map, source);
 	}
-	out->script_id = has_script ? user_word(script - V8_TAG + V8_SCRIPT_ID, task, source) >> 32 : 0;
+	out->script_id =
+		has_script ? user_word(script - V8_TAG + V8_SCRIPT_ID, task, source) >> 32 : 0;
 	out->literal_id = user_word(out->shared - V8_TAG + layout->shared_literal, task, source);
 	walk->count++;
 }
 
 static __always_inline bool find_v8_frame(struct v8_walk *walk, enum stack_source source)
 {
-	struct wire_v8_frame *out = frame_bytes(walk->event, walk->count * sizeof(*out), SCRATCH_BYTES);
+	struct wire_v8_frame *out =
+		frame_bytes(walk->event, walk->count * sizeof(*out), SCRATCH_BYTES);
 	__u64 candidates = walk->candidates;
 
 	if (!out || walk->count >= walk->room || (!candidates && walk->window >= walk->end))
@@ -124,5 +132,6 @@ static __always_inline void send_v8_frames(struct frames_order order, const stru
 	walk.candidates = walk.count = opaque(&walk.count);
 	walk.shared_map = walk.script_map = opaque(&walk.count);
 	repeat(MAX_V8_TURNS, find_v8_frame, &walk, source);
-	submit_frames(walk.event, order, WIRE_V8, opaque(&walk.count) * sizeof(struct wire_v8_frame), 0);
+	submit_frames(walk.event, order, WIRE_V8,
+		      opaque(&walk.count) * sizeof(struct wire_v8_frame), 0);
 }

@@ -24,6 +24,7 @@ struct wire_v8 {
 struct wire_v8_frame {
 	__u64 frame_pointer;
 	__u64 shared;
-	/* These never change as it moves. Each isolate counts its own scripts, and a builtin has none. */
+	/* These never change as it moves. Each isolate counts its own scripts, and a builtin has
+	 * none. */
 	__u32 script_id, literal_id;
 };

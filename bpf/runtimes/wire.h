@@ -12,9 +12,9 @@ struct wire_runtime {
 	struct wire_python python;   /* if its interpreters is not 0 */
 	struct wire_hotspot hotspot; /* if its thread_slot is not 0 */
 	struct wire_go go;           /* likewise */
-	struct wire_ruby ruby; /* likewise */
-	struct wire_php php; /* if its current_frame is not 0 */
-	struct wire_v8 v8; /* if its shared_type is not 0 */
+	struct wire_ruby ruby;       /* likewise */
+	struct wire_php php;         /* if its current_frame is not 0 */
+	struct wire_v8 v8;           /* if its shared_type is not 0 */
 	struct wire_gil gil;         /* if its size is not 0 */
 	struct wire_parking parking; /* if its thread_slot is not 0 */
 };

@@ -14,7 +14,8 @@
 #define STEP_NS (50 * NS_PER_MS)
 /* Each waking begins with cold caches, so the steps grow longer once no program is young. */
 #define SETTLED_STEP_NS (150 * NS_PER_MS)
-/* A new program may be about to load an interpreter, whose frames are read only once it is known. */
+/* A new program may be about to load an interpreter, whose frames are read only once it is known.
+ */
 #define NEWBORN_NS      (100 * NS_PER_MS)
 #define NEWBORN_STEP_NS (4 * NS_PER_MS)
 /* How often totals are read and the timeline gets a point. */

@@ -95,8 +95,8 @@ struct sleeper_copy sleeper_copy_make(const struct wire_sleeper *sleeper,
 
 	plan_stack(&plan, &task, &sleeper->owner, runtime, SLEEPING_STACK);
 	if (runtime && plan.flags & STACK_HAS_USER)
-		send_runtime_frames(runtime, &task, &sleeper->owner, plan.end[0], sleeper->event.header.time_ns,
-				    SLEEPING_STACK);
+		send_runtime_frames(runtime, &task, &sleeper->owner, plan.end[0],
+				    sleeper->event.header.time_ns, SLEEPING_STACK);
 
 	event_space space;
 	size_t size = parts_end(&plan), kernel_bytes = stack->kernel_frames * sizeof(uint64_t);

@@ -38,17 +38,17 @@ bool module_is_runtime(const struct catalog_module *module)
 {
 	/* By name, since a package manager may have put them anywhere. */
 	static const char *const runtimes[] = {
-		"ld-linux",      "ld-musl",     "libc.so",      "libm.so",
-		"libpthread.so", "libgcc_s.so", "libstdc++.so", "libc++.so",
-		"libjvm.so",     "libpython3",  "python3",
-		"libruby", "libnode.so", "libphp",
+		"ld-linux",    "ld-musl",      "libc.so",    "libm.so",   "libpthread.so",
+		"libgcc_s.so", "libstdc++.so", "libc++.so",  "libjvm.so", "libpython3",
+		"python3",     "libruby",      "libnode.so", "libphp",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++)
 		if (text_starts(path_name(module->path), runtimes[i]))
 			return true;
 	if (module->kind == MODULE_PROGRAM &&
-	    !fnmatch("@(node|nodejs|ruby|php|php-fpm|php-cgi)*([0-9.])", path_name(module->path), FNM_EXTMATCH))
+	    !fnmatch("@(node|nodejs|ruby|php|php-fpm|php-cgi)*([0-9.])", path_name(module->path),
+		     FNM_EXTMATCH))
 		return true;
 	return module->kind == MODULE_KERNEL || module->kind == MODULE_VDSO || is_of_jdk(module);
 }
@@ -58,8 +58,8 @@ static bool is_of_library(const struct catalog_module *module)
 {
 	static const char *const starts[] = { "<frozen ", "<internal:", "<built-in>", "node:" };
 	static const char *const folders[] = {
-		"/lib/python3",     "/lib64/python3",  "/site-packages/", "/dist-packages/",
-		"/lib/ruby/",       "/gems/",          "/usr/share/ruby", "/node_modules/",
+		"/lib/python3",       "/lib64/python3",  "/site-packages/", "/dist-packages/",
+		"/lib/ruby/",         "/gems/",          "/usr/share/ruby", "/node_modules/",
 		"/usr/share/nodejs/", "/usr/share/php/", "/lib/php/",
 	};
 
@@ -95,8 +95,8 @@ static bool is_of_go_library(const char *name, const char *file)
 
 	if (text_equal(first, "main"))
 		return false;
-	return !name[length] || (!is_domain && text_list_has(standard, first)) || strstr(file, "@v") ||
-	       strstr(file, "/vendor/");
+	return !name[length] || (!is_domain && text_list_has(standard, first)) ||
+	       strstr(file, "@v") || strstr(file, "/vendor/");
 }
 
 bool function_is_system(const struct catalog_module *module, const char *name, const char *file)

@@ -129,7 +129,8 @@ static uint32_t describe(struct translation *translation, struct catalog_functio
 			: is_interpreted ? (unsigned)recorded.start
 					 : 0,
 		.kind = module->kind == MODULE_KERNEL ? FUNCTION_KERNEL : FUNCTION_USER,
-		.is_system = function_is_system(module, full_name, is_inlined ? location->file : recorded.file),
+		.is_system = function_is_system(module, full_name,
+						is_inlined ? location->file : recorded.file),
 	};
 
 	return builder_function(builder, function);

@@ -25,8 +25,9 @@ static bool start_in(struct instances *instances, const struct space *space,
 {
 	struct module *module = mapping->module;
 	const struct extension *extension =
-		module && module->binary ? binary_extension(module->binary, instances->type->language)
-					 : NULL;
+		module && module->binary
+			? binary_extension(module->binary, instances->type->language)
+			: NULL;
 	uint64_t bias;
 
 	if (!extension || !mapping_bias(mapping, &bias))
@@ -34,8 +35,9 @@ static bool start_in(struct instances *instances, const struct space *space,
 
 	struct instance *instance = alloc_zeroed(1, instances->type->size);
 
-	*instance = (struct instance){ instances->context,  space->tgid, space->parent_tgid, space->life,
-				       module_hold(module), extension,   .bias = bias };
+	*instance = (struct instance){ instances->context, space->tgid,         space->parent_tgid,
+				       space->life,        module_hold(module), extension,
+				       .bias = bias };
 	errno = 0;
 	instance->is_gone =
 		!process_read(space->tgid, mapping->code.start, &(char){ 0 }, 1) && errno != EPERM;

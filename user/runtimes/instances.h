@@ -1,6 +1,6 @@
 /*
- * What a runtime keeps for each process that has its binary. A process that executes another program
- * counts as a new one, and a child gets an instance of its own when it is first asked for.
+ * What a runtime keeps for each process that has its binary. A process that executes another
+ * program counts as a new one, and a child gets an instance of its own when it is first asked for.
  */
 #pragma once
 
@@ -39,8 +39,10 @@ uint64_t instances_poll(void *instances, struct spaces *spaces, bool is_end);
 void instances_close(void *instances);
 
 /* As bpf_runtime_set. Nothing would remove what was set for a process that has gone. */
-#define instance_tell_bpf(instance, member, value) \
-	((instance)->is_gone ? (instance)->context->map_fd >= 0 : bpf_runtime_set((instance)->context, (instance)->tgid, member, value))
+#define instance_tell_bpf(instance, member, value)                                                 \
+	((instance)->is_gone                                                                       \
+		 ? (instance)->context->map_fd >= 0                                                \
+		 : bpf_runtime_set((instance)->context, (instance)->tgid, member, value))
 
 /* Says once for its binary that the process gets only native frames, and what the others need. */
 void instance_refuse(const struct instance *instance, const char *frames, const char *need);

@@ -39,8 +39,9 @@ const struct rule *function_body_rule(const struct module *module, struct range 
 }
 
 /*
- * A compiler moves a function's unlikely code elsewhere, and stripping takes its name. But it begins
- * with the whole frame made, as no function does, and the frame is that of the function's body.
+ * A compiler moves a function's unlikely code elsewhere, and stripping takes its name. But it
+ * begins with the whole frame made, as no function does, and the frame is that of the function's
+ * body.
  */
 bool code_is_within(const struct code *code, const struct module *module, struct range function)
 {
@@ -104,7 +105,8 @@ void interpreted_place(struct interpreted_stack *stack, const struct script_stac
 	vec_each (frame, &script->frames)
 		entries += frame->is_entry;
 
-	size_t outside = chain->end == UNWIND_ROOT || stack->is_fiber ? 0 : entries - MIN(entries, runs);
+	size_t outside =
+		chain->end == UNWIND_ROOT || stack->is_fiber ? 0 : entries - MIN(entries, runs);
 
 	if (script->is_cut && runs > entries) {
 		runs = entries;

@@ -1,4 +1,5 @@
-/* The frames that interpreters keep off the native stack, and their places among the native ones. */
+/* The frames that interpreters keep off the native stack, and their places among the native ones.
+ */
 #pragma once
 
 #include "runtimes/instances.h"
@@ -8,13 +9,15 @@ struct interpreted_stack {
 	const struct call_chain *chain;
 	struct interpreted_frame {
 		uint32_t id;
-		/* It goes just inside this frame of the chain, or with the chain's count, outside all. */
+		/* It goes just inside this frame of the chain, or with the chain's count, outside
+		 * all. */
 		uint32_t host;
 	} frames[UNWIND_MAX_CALLS]; /* innermost first; they share that limit with the chain */
 	size_t count;
 	bool is_cut;
 	bool is_sleep; /* its waits are sleeps, whatever the kernel takes them for */
-	bool is_fiber; /* the chain lacks no frame, although it has no root that the unwinder knows */
+	bool is_fiber; /* the chain lacks no frame, although it has no root that the unwinder knows
+			*/
 };
 
 /* Adds a frame outside those that have the same host. */
@@ -31,7 +34,7 @@ bool code_is_within(const struct code *code, const struct module *module, struct
 
 /* A frame of an interpreter that leaves no mark on the native stack. */
 struct script_frame {
-	uint32_t id; /* 0 for one that is not shown */
+	uint32_t id;         /* 0 for one that is not shown */
 	bool is_entry;       /* the first that one call of the interpreter runs */
 	uint64_t c_function; /* for a function that is written in C, where it begins; otherwise 0 */
 };

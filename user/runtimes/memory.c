@@ -17,7 +17,8 @@ uint64_t memory_number(pid_t pid, uint64_t address, size_t size)
 bool memory_append(struct buffer *out, pid_t pid, uint64_t address, uint64_t size, size_t max_size)
 {
 	if (size > max_size ||
-	    (size && !process_read(pid, address, vec_reserve(out, out->count + size) + out->count, size)))
+	    (size &&
+	     !process_read(pid, address, vec_reserve(out, out->count + size) + out->count, size)))
 		return false;
 	out->count += size;
 	return true;

@@ -21,9 +21,9 @@ uint32_t memory_hash_text(const void *bytes, size_t size);
 typedef bool word_test(pid_t pid, uint64_t word, const void *context);
 
 /*
- * Finds a thread-local variable by its value: the nearest to the thread pointer that passes the test.
- * Its offset from there is the same in every thread, unless its library was loaded late. Returns that
- * offset, or 0. `own_bytes` is how much thread-local data the variable's binary has.
+ * Finds a thread-local variable by its value: the nearest to the thread pointer that passes the
+ * test. Its offset from there is the same in every thread, unless its library was loaded late.
+ * Returns that offset, or 0. `own_bytes` is how much thread-local data the variable's binary has.
  */
 int32_t memory_find_thread_local(pid_t pid, uint64_t thread_pointer, uint64_t own_bytes,
 				 word_test *test, const void *context);

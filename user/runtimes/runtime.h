@@ -34,7 +34,8 @@ struct runtime {
 	/* How the names of files begin that are to be attached to before any stack leads there. */
 	const char *files[RUNTIME_NAMES];
 
-	/* Looks into each binary that has one of these, and returns NULL if it is not there after all. */
+	/* Looks into each binary that has one of these, and returns NULL if it is not there after
+	 * all. */
 	const char *symbols[RUNTIME_NAMES], *section;
 	struct extension *(*detect)(Elf *elf);
 
@@ -43,10 +44,11 @@ struct runtime {
 	void (*close)(void *state);
 
 	/*
-	 * A binary of that process has just been looked into, and the rest of it is yet to be read. A large
-	 * one takes so long that BPF should be told now.
+	 * A binary of that process has just been looked into, and the rest of it is yet to be read.
+	 * A large one takes so long that BPF should be told now.
 	 */
-	void (*announce)(const struct runtime_context *context, const struct binary *binary, pid_t tgid);
+	void (*announce)(const struct runtime_context *context, const struct binary *binary,
+			 pid_t tgid);
 	/* A process has been seen to map a module, which may or may not be the runtime's. */
 	void (*attach)(void *state, const struct space *space, const struct mapping *mapping);
 	/* A function of a binary has been on a stack for the first time. */
@@ -62,7 +64,8 @@ struct runtime {
 	enum unwind_step (*unwind_step)(void *state, const struct taken_stack *stack,
 					struct generated_frame *frame);
 	/* Is given every stack once it is unwound, and adds the frames that are kept off it. */
-	void (*on_stack)(void *state, const struct taken_stack *stack, struct interpreted_stack *out);
+	void (*on_stack)(void *state, const struct taken_stack *stack,
+			 struct interpreted_stack *out);
 	/* The frame for an address of generated code, or 0 if that is not this runtime's. */
 	uint32_t (*symbolize)(void *state, const struct space *space, struct module *module,
 			      uint64_t address);

@@ -7,12 +7,14 @@
 /* Frames whose stack has not come by then have lost it. */
 #define ORPHAN_NS NS_PER_S
 
-extern const struct runtime python_runtime, go_runtime, hotspot_runtime, pcre_runtime, v8_runtime, ruby_runtime,
-	php_runtime, perf_map_runtime, unsupported_runtime;
+extern const struct runtime python_runtime, go_runtime, hotspot_runtime, pcre_runtime, v8_runtime,
+	ruby_runtime, php_runtime, perf_map_runtime, unsupported_runtime;
 
-/* Those that are surest of what generated code is theirs go first. Any program may write a perf map. */
+/* Those that are surest of what generated code is theirs go first. Any program may write a perf
+ * map. */
 static const struct runtime *const table[] = {
-	&python_runtime, &go_runtime, &hotspot_runtime, &pcre_runtime, &v8_runtime, &ruby_runtime, &php_runtime, &perf_map_runtime, &unsupported_runtime,
+	&python_runtime, &go_runtime,  &hotspot_runtime,  &pcre_runtime,        &v8_runtime,
+	&ruby_runtime,   &php_runtime, &perf_map_runtime, &unsupported_runtime,
 };
 
 struct sent_frames {
@@ -23,7 +25,7 @@ struct sent_frames {
 struct runtimes {
 	struct runtime_context context;
 	void *states[ARRAY_SIZE(table)];
-	VEC(struct sent_frames) waiting;           /* for their stacks: about one for each CPU */
+	VEC(struct sent_frames) waiting;            /* for their stacks: about one for each CPU */
 	struct sent_frames sent[ARRAY_SIZE(table)]; /* for the current stack */
 	struct taken_stack stacks[ARRAY_SIZE(table)];
 };
@@ -117,8 +119,9 @@ static void hand_over(struct runtimes *runtimes, struct sent_frames sent)
 		free(runtimes->sent[i].event);
 		runtimes->sent[i] = sent;
 		runtimes->stacks[i].sent = sent.event;
-		runtimes->stacks[i].frames = cursor_over(
-			sent.event + 1, MIN(sent.event->size_bytes, sent.size - sizeof(*sent.event)));
+		runtimes->stacks[i].frames =
+			cursor_over(sent.event + 1,
+				    MIN(sent.event->size_bytes, sent.size - sizeof(*sent.event)));
 	}
 }
 
@@ -147,7 +150,9 @@ enum unwind_step runtimes_unwind_step(struct runtimes *runtimes, struct generate
 	enum unwind_step step = STEP_FOREIGN;
 
 	each_with (unwind_step, i)
-		step = step ?: table[i]->unwind_step(runtimes->states[i], &runtimes->stacks[i], frame);
+		step = step
+			       ?: table[i]->unwind_step(runtimes->states[i], &runtimes->stacks[i],
+							frame);
 	return step;
 }
 

@@ -3,7 +3,8 @@
 
 #include "runtimes/runtime.h"
 
-/* Stands for the file of a function that is written in C. Reports take it for the language's own. */
+/* Stands for the file of a function that is written in C. Reports take it for the language's own.
+ */
 #define BUILT_IN_FILE "<built-in>"
 
 /* A function that is known by its name, its file and its first line. */

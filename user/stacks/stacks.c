@@ -64,7 +64,8 @@ struct stacks *stacks_new(struct emitter *emitter, bool any_process, int runtime
 	stacks->emitter = stacks->table.emitter = emitter;
 	stacks->spaces = spaces_new(any_process);
 	stacks->frames = stacks->tail_calls.frames = frames_new(emitter, on_function, stacks);
-	stacks->modules = modules_new(frames_module_observer(stacks->frames), (struct binary_inspector){ inspect, stacks });
+	stacks->modules = modules_new(frames_module_observer(stacks->frames),
+				      (struct binary_inspector){ inspect, stacks });
 	stacks->kernel = kernel_frames_new(emitter, stacks->frames, stacks->modules, kernel);
 	stacks->runtimes = runtimes_open(
 		(struct runtime_context){ emitter, stacks->frames, stacks->modules, runtimes_fd });

@@ -28,7 +28,7 @@ struct binary {
 	VEC(struct extension *) extensions;
 	const struct extension *table; /* the one of them that lists functions, or NULL */
 	const struct activity_pattern *activities; /* of one of them, or NULL */
-	struct map activity_rows; /* an address to its row there, plus one */
+	struct map activity_rows;                  /* an address to its row there, plus one */
 	struct dwarf_files dwarf_files;
 	struct build_id build_id;
 	bool is_program;
@@ -161,8 +161,8 @@ static int load(struct binary *binary, int fd, const struct debug_search *search
 	return 0;
 }
 
-struct binary *binary_open(int fd, const struct debug_search *search, const struct binary_inspector *inspect,
-			   struct error *err)
+struct binary *binary_open(int fd, const struct debug_search *search,
+			   const struct binary_inspector *inspect, struct error *err)
 {
 	CLEANUP(binary_cleanup) struct binary *binary = alloc_zeroed(1, sizeof(*binary));
 

@@ -25,8 +25,8 @@ struct binary_inspector {
  * The descriptor is not used after the call. With no search, DWARF and debug files are ignored. The
  * inspector may be NULL.
  */
-struct binary *binary_open(int fd, const struct debug_search *search, const struct binary_inspector *inspect,
-			   struct error *err);
+struct binary *binary_open(int fd, const struct debug_search *search,
+			   const struct binary_inspector *inspect, struct error *err);
 
 /* The kernel's vDSO, which is the same in every 64-bit process. */
 struct binary *binary_open_vdso(struct error *err);

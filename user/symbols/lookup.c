@@ -7,10 +7,10 @@ static void visit_table(Elf *elf, const char *section, symbol_visitor *visit, vo
 	GElf_Shdr header, names_header;
 	Elf_Data *data = section_data(section_named(elf, section, &header));
 	Elf_Scn *names_section = data ? elf_getscn(elf, header.sh_link) : NULL;
-	const Elf_Data *names = gelf_getshdr(names_section, &names_header) &&
-						names_header.sh_type == SHT_STRTAB
-					? section_data(names_section)
-					: NULL;
+	const Elf_Data *names =
+		gelf_getshdr(names_section, &names_header) && names_header.sh_type == SHT_STRTAB
+			? section_data(names_section)
+			: NULL;
 	GElf_Sym symbol;
 
 	if (!names || !names->d_size || ((const char *)names->d_buf)[names->d_size - 1])

@@ -21,9 +21,9 @@ struct stack_copy {
 		const uint8_t *bytes;
 		size_t size_bytes;
 	} parts[STACK_PARTS];
-	uint64_t base;    /* the stack pointer that the thread was born with, or 0 if unknown */
-	bool capped;      /* the stack goes on past the copy */
-	bool has_holes;   /* pages that could not be read are zeros in the copy */
+	uint64_t base;  /* the stack pointer that the thread was born with, or 0 if unknown */
+	bool capped;    /* the stack goes on past the copy */
+	bool has_holes; /* pages that could not be read are zeros in the copy */
 };
 
 static inline bool register_get(const struct registers *regs, uint64_t number, uint64_t *value)

@@ -55,15 +55,18 @@ bool frame_leave_by_record(struct generated_frame *frame, uint64_t record)
 	return true;
 }
 
-/* Nothing says whether the code saved the frame pointer, or where. It points at a frame further out. */
+/* Nothing says whether the code saved the frame pointer, or where. It points at a frame further
+ * out. */
 static uint64_t find_frame_pointer(const struct generated_frame *frame, uint64_t return_slot)
 {
 	uint64_t words = HAS_LINK_REGISTER ? 1 : SAVED_WORDS, best = UINT64_MAX;
 
 	for (uint64_t i = 0; i <= words && return_slot - i * WORD_BYTES >= frame_sp(frame); i++) {
-		uint64_t value = i ? frame_word(frame, return_slot - i * WORD_BYTES) : frame_fp(frame);
+		uint64_t value =
+			i ? frame_word(frame, return_slot - i * WORD_BYTES) : frame_fp(frame);
 
-		if (value > return_slot && is_return_address(frame, frame_word(frame, value + WORD_BYTES)))
+		if (value > return_slot &&
+		    is_return_address(frame, frame_word(frame, value + WORD_BYTES)))
 			best = MIN(best, value);
 	}
 	return best == UINT64_MAX ? frame_fp(frame) : best;
@@ -86,10 +89,9 @@ bool frame_leave_by_search(struct generated_frame *frame, uint64_t max_words, ca
 	struct code call;
 
 	/* Until the code makes a call of its own, the register has the return address. */
-	bool is_linked = HAS_LINK_REGISTER && frame->interrupted &&
-			 register_get(&own, REG_LINK, &link) &&
-			 frame_locate_call(frame, link, &call) && call.rules &&
-			 is_caller(&call, context);
+	bool is_linked =
+		HAS_LINK_REGISTER && frame->interrupted && register_get(&own, REG_LINK, &link) &&
+		frame_locate_call(frame, link, &call) && call.rules && is_caller(&call, context);
 
 	if (is_linked) {
 		frame_return_to(frame, link, sp);

@@ -116,9 +116,10 @@ static const struct rule *rule_for(struct code *code, bool interrupted)
 static enum unwind_step step_generated(struct walk *walk, struct code code)
 {
 	struct call_chain *chain = walk->chain;
-	struct generated_frame frame = {
-		walk->stack, walk->interrupted, walk->regs, code, walk->map, chain, .kept = walk->kept
-	};
+	struct generated_frame frame = { walk->stack,       walk->interrupted,
+					 walk->regs,        code,
+					 walk->map,         chain,
+					 .kept = walk->kept };
 	enum unwind_step step = walk->map->step(walk->map->context, &frame);
 
 	if (step == STEP_FOREIGN || (step == STEP_ON_HEAP && !frame.count))

@@ -172,7 +172,8 @@ bool arch_flag_getter(struct code_window code, struct flag_path *path)
 			 second = instruction_at(code, at + INSTRUCTION_BYTES),
 			 third = instruction_at(code, at + 2 * (size_t)INSTRUCTION_BYTES);
 
-		if (!matches(first, load_pointer) || !matches(second, load_any) || !matches(third, extract))
+		if (!matches(first, load_pointer) || !matches(second, load_any) ||
+		    !matches(third, extract))
 			continue;
 		path->pointer_at = immediate_of(first) * WORD_BYTES;
 		path->bit = (immediate_of(second) << unsigned_field(second, 30, 2)) * CHAR_BIT +

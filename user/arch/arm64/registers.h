@@ -53,12 +53,12 @@ enum {
 #define ENTRY_BELOW_BYTES 96
 
 /* No rule describes a signal's frame. It has every register in order, and after those a mark. */
-#define SIGNAL_REGISTERS_AT 312
-#define SIGNAL_MARK_AT      592
-#define SIGNAL_MARK         UINT64_C(0x21046508001)
+#define SIGNAL_REGISTERS_AT     312
+#define SIGNAL_MARK_AT          592
+#define SIGNAL_MARK             UINT64_C(0x21046508001)
 #define SIGNAL_FRAME_POINTER_AT (SIGNAL_REGISTERS_AT + REG_FRAME_POINTER * WORD_BYTES)
 #define SIGNAL_STACK_POINTER_AT (SIGNAL_REGISTERS_AT + REG_STACK_POINTER * WORD_BYTES)
-#define SIGNAL_PC_AT (SIGNAL_REGISTERS_AT + REG_PC * WORD_BYTES)
+#define SIGNAL_PC_AT            (SIGNAL_REGISTERS_AT + REG_PC * WORD_BYTES)
 
 /* Takes the signature off a return address. The instruction does nothing on a CPU that signs none.
  */

@@ -165,7 +165,8 @@ bool arch_flag_getter(struct code_window code, struct flag_path *path)
 {
 	/* mov N(%rax),%rax, and then a load of a byte or of four from there, and a shift. */
 	static const char load_pointer[] = "\x48\x8b\x80", load_byte[] = "\x0f\xb6\x40",
-			  load_four[] = "\x8b\x40", shift_byte[] = "\xc0\xe8", shift_four[] = "\xc1\xe8";
+			  load_four[] = "\x8b\x40", shift_byte[] = "\xc0\xe8",
+			  shift_four[] = "\xc1\xe8";
 	const uint8_t *at = code.at < code.size ? memmem(code.bytes + code.at, code.size - code.at,
 							 load_pointer, strlen(load_pointer))
 						: NULL;

@@ -37,11 +37,8 @@ static const char *site_name(struct adding *adding, uint32_t stack)
 static const char *kind_name(enum wait_kind kind, enum state state)
 {
 	static const char *const names[] = {
-		[KIND_PEER] = CAUSE_PEER,
-		[KIND_LOCK] = CAUSE_LOCK,
-		[KIND_MONITOR] = CAUSE_MONITOR,
-		[KIND_GIL] = CAUSE_GIL,
-		[KIND_GVL] = CAUSE_GVL,
+		[KIND_PEER] = CAUSE_PEER, [KIND_LOCK] = CAUSE_LOCK, [KIND_MONITOR] = CAUSE_MONITOR,
+		[KIND_GIL] = CAUSE_GIL,   [KIND_GVL] = CAUSE_GVL,
 	};
 
 	return names[kind] ?: state == STATE_LOCK ? CAUSE_CONDITION : state_names[state];

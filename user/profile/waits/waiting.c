@@ -7,8 +7,8 @@
 /* The GIL is several futexes, and counts as one lock. */
 #define GIL_ADDRESS 1
 #define JUDGED_FLAGS                                                                               \
-	(WAIT_ON_GIL | WAIT_ON_GVL | WAIT_ON_MONITOR | WAIT_FOR_PEER | WAIT_FOR_CLIENT | WAIT_OWES_REPLY |       \
-	 WAIT_ON_MUTEX_VALUE)
+	(WAIT_ON_GIL | WAIT_ON_GVL | WAIT_ON_MONITOR | WAIT_FOR_PEER | WAIT_FOR_CLIENT |           \
+	 WAIT_OWES_REPLY | WAIT_ON_MUTEX_VALUE)
 
 static struct waiter *waiter_of(struct waiting *waiting, uint64_t id)
 {
@@ -91,8 +91,9 @@ static void add_release(struct waiting *waiting, const struct record_release *re
 		    (struct holding){ .stack = catalog_index(catalog, RECORD_STACK, release->stack),
 				      .lock = lock,
 				      .cut = release->cut,
-				      .flags = release->flags & (WAIT_ON_GIL | WAIT_ON_GVL | WAIT_ON_MONITOR |
-								 WAIT_ON_MUTEX_VALUE) },
+				      .flags = release->flags &
+					       (WAIT_ON_GIL | WAIT_ON_GVL | WAIT_ON_MONITOR |
+						WAIT_ON_MUTEX_VALUE) },
 		    release->caused_ns,
 		    selects_time(waiting->options, time_ns) ? release->caused_ns : 0);
 }

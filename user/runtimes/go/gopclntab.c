@@ -5,7 +5,7 @@
 #define MAGIC_1_18     0xfffffff0
 #define MAGIC_1_20     0xfffffff1
 #define MAX_NAME_BYTES 4096
-#define WRITES_SP 2 /* among a function's flags */
+#define WRITES_SP      2 /* among a function's flags */
 
 static struct cursor cursor_at(const struct gopclntab *table, uint64_t offset)
 {
@@ -75,7 +75,8 @@ void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uin
 
 		uint64_t unit = cursor_fixed(&about, 4);
 
-		cursor_bytes(&about, magic == MAGIC_1_18 ? 1 : 5); /* its first line, and its kind */
+		cursor_bytes(&about,
+			     magic == MAGIC_1_18 ? 1 : 5); /* its first line, and its kind */
 
 		uint64_t flags = cursor_fixed(&about, 1);
 
@@ -85,7 +86,8 @@ void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uin
 		}
 		vec_push(&table->functions,
 			 { text_start + start, end - start, name_at(table, field[NAMES] + name),
-			   frame_sizes ? field[STEPS] + frame_sizes : 0, (uint32_t)files, (uint32_t)unit, flags & WRITES_SP });
+			   frame_sizes ? field[STEPS] + frame_sizes : 0, (uint32_t)files,
+			   (uint32_t)unit, flags & WRITES_SP });
 		start = end;
 	}
 }
@@ -118,9 +120,10 @@ static int64_t value_at(const struct gopclntab *table, uint64_t offset, uint64_t
 
 const char *gopclntab_file(const struct gopclntab *table, const struct go_function *function)
 {
-	int64_t number = function->files ? value_at(table, table->steps + function->files, 0, 0) : -1;
-	struct cursor entry = cursor_at(
-		table, table->units + (function->unit + (uint64_t)number) * sizeof(uint32_t));
+	int64_t number =
+		function->files ? value_at(table, table->steps + function->files, 0, 0) : -1;
+	struct cursor entry = cursor_at(table, table->units + (function->unit + (uint64_t)number) *
+								      sizeof(uint32_t));
 	uint64_t name = cursor_fixed(&entry, sizeof(uint32_t));
 
 	return number < 0 || entry.failed ? "" : name_at(table, table->file_names + name);
@@ -129,6 +132,7 @@ const char *gopclntab_file(const struct gopclntab *table, const struct go_functi
 int64_t gopclntab_frame_bytes(const struct gopclntab *table, const struct go_function *function,
 			      uint64_t address)
 {
-	return function->frame_sizes ? value_at(table, function->frame_sizes, function->start, address)
-				     : -1;
+	return function->frame_sizes
+		       ? value_at(table, function->frame_sizes, function->start, address)
+		       : -1;
 }

@@ -15,7 +15,7 @@ struct go_function {
 struct gopclntab {
 	const uint8_t *bytes;
 	size_t size;
-	uint64_t instruction_bytes; /* the unit of its lengths of code */
+	uint64_t instruction_bytes;        /* the unit of its lengths of code */
 	uint64_t steps, units, file_names; /* where these begin */
 	VEC(struct go_function) functions;
 };

@@ -14,7 +14,8 @@ static const struct gopclntab *table_of(const struct extension *extension)
 	return &((const struct go_program *)extension)->table;
 }
 
-static struct function_info describe(const struct gopclntab *table, const struct go_function *function)
+static struct function_info describe(const struct gopclntab *table,
+				     const struct go_function *function)
 {
 	return (struct function_info){ function->name, gopclntab_file(table, function),
 				       function->start, function->size_bytes };
@@ -73,7 +74,8 @@ static uint64_t text_start_of(Elf *elf)
 
 	elf_find_symbols(elf, (const char *[]){ "runtime.text" }, &symbol, 1);
 	/* Go's code is the first in .text only if no C linker has put start-up code there. */
-	if (!symbol.start && !section_named(elf, ".init", &header) && section_named(elf, ".text", &header))
+	if (!symbol.start && !section_named(elf, ".init", &header) &&
+	    section_named(elf, ".text", &header))
 		return header.sh_addr;
 	return symbol.start;
 }

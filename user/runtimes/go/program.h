@@ -1,4 +1,5 @@
-/* Go's own table names its functions and gives the size of each frame, even in a stripped program. */
+/* Go's own table names its functions and gives the size of each frame, even in a stripped program.
+ */
 #pragma once
 
 #include <libelf.h>

@@ -6,8 +6,8 @@
 #include "runtimes/script.h"
 
 /* Where the current g is if Go's own linker made the program. */
-#define USUAL_SLOT (TLS_IS_ABOVE_POINTER ? 16 : -8)
-#define MAX_SEARCHES  64
+#define USUAL_SLOT   (TLS_IS_ABOVE_POINTER ? 16 : -8)
+#define MAX_SEARCHES 64
 
 struct go {
 	struct instance instance;
@@ -44,7 +44,8 @@ static enum unwind_step unwind_step(void *state, const struct taken_stack *stack
 {
 	struct module *module = frame->code.module;
 	const struct go_program *program =
-		frame->code.rules ? (const void *)binary_extension(module->binary, GO_LANGUAGE) : NULL;
+		frame->code.rules ? (const void *)binary_extension(module->binary, GO_LANGUAGE)
+				  : NULL;
 	const struct instance *instance = program ? instances_find(state, stack->space) : NULL;
 	struct cursor sent = stack->frames;
 	const struct wire_goroutine *goroutine = cursor_bytes(&sent, sizeof(*goroutine));
@@ -72,7 +73,8 @@ static bool is_g(pid_t pid, uint64_t g, const void *context)
 	       memory_word(pid, g + G_STACK_LOW) < memory_word(pid, g + G_STACK_HIGH);
 }
 
-/* A C linker puts the slot anywhere among the thread-local data, so it is found in a thread of Go's. */
+/* A C linker puts the slot anywhere among the thread-local data, so it is found in a thread of
+ * Go's. */
 static void on_stack(void *state, const struct taken_stack *stack, struct interpreted_stack *out)
 {
 	struct go *go = instances_find(state, stack->space);
@@ -86,7 +88,9 @@ static void on_stack(void *state, const struct taken_stack *stack, struct interp
 	if (!runs_go)
 		return;
 
-	int32_t slot = memory_find_thread_local(go->instance.tgid, thread_pointer, program_of(&go->instance)->thread_local_bytes, is_g, NULL);
+	int32_t slot =
+		memory_find_thread_local(go->instance.tgid, thread_pointer,
+					 program_of(&go->instance)->thread_local_bytes, is_g, NULL);
 
 	go->searches_left = slot ? 0 : go->searches_left - 1;
 	if (slot)

@@ -43,7 +43,8 @@ static enum unwind_step leave_from(const struct leaving *leaving, uint64_t sp)
 	if (size)
 		register_set(&frame->regs, REG_FRAME_POINTER, frame_word(frame, slot - WORD_BYTES));
 	register_return(&frame->regs, address);
-	register_set(&frame->regs, REG_STACK_POINTER, sp + size + (HAS_LINK_REGISTER ? 0 : WORD_BYTES));
+	register_set(&frame->regs, REG_STACK_POINTER,
+		     sp + size + (HAS_LINK_REGISTER ? 0 : WORD_BYTES));
 	return STEP_TAKEN;
 }
 
@@ -61,7 +62,8 @@ static enum unwind_step leave_system_call(const struct leaving *leaving)
 	if (leaving->is_on_goroutine)
 		return leave_from(leaving, sp);
 	if (system_sp(leaving) - sp < C_CALL_BYTES)
-		return leave_from(leaving, frame->kept[KEPT_GOROUTINE_SP] ?: leaving->goroutine->sp);
+		return leave_from(leaving,
+				  frame->kept[KEPT_GOROUTINE_SP] ?: leaving->goroutine->sp);
 	for (uint64_t at = sp; at < sp + C_CALL_BYTES - LINK_BYTES; at += WORD_BYTES)
 		if (text_equal(leaving->function->name, "runtime.asmcgocall") &&
 		    frame_word(frame, at) > at && frame_word(frame, at) - sp < C_CALL_BYTES)
@@ -69,7 +71,8 @@ static enum unwind_step leave_system_call(const struct leaving *leaving)
 	return frame->interrupted ? leave_from(leaving, sp) : STEP_LOST;
 }
 
-/* It has a frame of one size on each stack. The one that C called is at the entry of the thread's. */
+/* It has a frame of one size on each stack. The one that C called is at the entry of the thread's.
+ */
 static enum unwind_step leave_callback(const struct leaving *leaving)
 {
 	struct generated_frame *frame = leaving->frame;
@@ -119,7 +122,8 @@ static enum unwind_step leave_to_saved_state(const struct leaving *leaving)
 	bool is_growing = text_equal(leaving->function->name, "runtime.morestack");
 
 	if (leaving->is_on_goroutine)
-		return is_growing && HAS_LINK_REGISTER ? STEP_LOST : leave_from(leaving, leaving->sp);
+		return is_growing && HAS_LINK_REGISTER ? STEP_LOST
+						       : leave_from(leaving, leaving->sp);
 	if (is_scheduling(leaving) || (!goroutine->high && !is_growing))
 		return STEP_ROOT;
 	if (!frame_locate_call(leaving->frame, goroutine->pc, &(struct code){}))
@@ -144,8 +148,10 @@ static enum unwind_step leave_signal(const struct leaving *leaving)
 	struct generated_frame *frame = leaving->frame;
 	struct registers *regs = &frame->regs;
 
-	register_set(regs, REG_FRAME_POINTER, frame_word(frame, leaving->sp + SIGNAL_FRAME_POINTER_AT));
-	register_set(regs, REG_STACK_POINTER, frame_word(frame, leaving->sp + SIGNAL_STACK_POINTER_AT));
+	register_set(regs, REG_FRAME_POINTER,
+		     frame_word(frame, leaving->sp + SIGNAL_FRAME_POINTER_AT));
+	register_set(regs, REG_STACK_POINTER,
+		     frame_word(frame, leaving->sp + SIGNAL_STACK_POINTER_AT));
 	register_set(regs, REG_PC, frame_word(frame, leaving->sp + SIGNAL_PC_AT));
 	frame->is_caller_interrupted = frame->code.is_hidden = true;
 	return STEP_TAKEN;
@@ -156,8 +162,10 @@ static enum unwind_step leave_other(const struct leaving *leaving)
 {
 	const struct generated_frame *frame = leaving->frame;
 	uint64_t address = frame->code.address, size = leaving->size_bytes;
-	int64_t before = gopclntab_frame_bytes(leaving->table, leaving->function, address - PROLOGUE_BYTES),
-		after = gopclntab_frame_bytes(leaving->table, leaving->function, address + EPILOGUE_BYTES);
+	int64_t before = gopclntab_frame_bytes(leaving->table, leaving->function,
+					       address - PROLOGUE_BYTES),
+		after = gopclntab_frame_bytes(leaving->table, leaving->function,
+					      address + EPILOGUE_BYTES);
 
 	if (frame->interrupted && (!size || before != (int64_t)size || after != (int64_t)size))
 		return leave_from(leaving, leaving->sp);
@@ -200,11 +208,13 @@ bool go_switches_at(const struct gopclntab *table, uint64_t address)
 	return way_out_at(table, address);
 }
 
-enum unwind_step go_leave_switch(const struct gopclntab *table, const struct wire_goroutine *goroutine,
+enum unwind_step go_leave_switch(const struct gopclntab *table,
+				 const struct wire_goroutine *goroutine,
 				 struct generated_frame *frame)
 {
 	way_out *leave = way_out_at(table, frame->code.address);
-	struct leaving leaving = { table, goroutine, frame, gopclntab_find(table, frame->code.address),
+	struct leaving leaving = { table, goroutine, frame,
+				   gopclntab_find(table, frame->code.address),
 				   .sp = frame_sp(frame) };
 
 	if (!leave || !leaving.function)

@@ -9,8 +9,9 @@
 bool go_switches_at(const struct gopclntab *table, uint64_t address);
 
 /*
- * `goroutine` is zeros if the thread had none. STEP_ROOT means that the frame is the scheduler's, and
- * works for no goroutine.
+ * `goroutine` is zeros if the thread had none. STEP_ROOT means that the frame is the scheduler's,
+ * and works for no goroutine.
  */
-enum unwind_step go_leave_switch(const struct gopclntab *table, const struct wire_goroutine *goroutine,
+enum unwind_step go_leave_switch(const struct gopclntab *table,
+				 const struct wire_goroutine *goroutine,
 				 struct generated_frame *frame);

@@ -60,7 +60,8 @@ static void note_symbol(void *context, const char *name, const GElf_Sym *symbol)
 
 struct extension *jvm_library_detect(Elf *elf)
 {
-	struct library library = { .extension = { HOTSPOT_LANGUAGE, extension_free, .activities = patterns } };
+	struct library library = { .extension = { HOTSPOT_LANGUAGE, extension_free,
+						  .activities = patterns } };
 
 	elf_each_symbol(elf, note_symbol, &library.symbols);
 	return alloc_copy(&library, sizeof(library));

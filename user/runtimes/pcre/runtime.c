@@ -1,6 +1,6 @@
 /*
- * PCRE2 compiles regular expressions to code that has neither rules nor frame pointers. PHP has it do
- * so by default.
+ * PCRE2 compiles regular expressions to code that has neither rules nor frame pointers. PHP has it
+ * do so by default.
  */
 #include "base/text.h"
 #include "runtimes/interpreted.h"
@@ -11,7 +11,8 @@
 #define NAME "PCRE2"
 /* It backtracks on another stack, so its own frame holds only what the pattern's groups need. */
 #define MAX_FRAME_WORDS 512
-/* Unless it is given one, that other stack is a local variable of the function that calls the code. */
+/* Unless it is given one, that other stack is a local variable of the function that calls the code.
+ */
 #define LENT_STACK_BYTES 32768
 
 extern const struct runtime pcre_runtime;

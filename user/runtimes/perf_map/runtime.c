@@ -204,9 +204,9 @@ static void note_missing_map(struct jit *jit, const struct process *process)
 
 	if (*has_noted || !process->unnamed.count || process->map_fd >= 0 || process->is_refused)
 		return;
-	emit_warning(jit->emitter,
-		     "generated code is [anonymous] where its program wrote no perf map%s",
-		     process->is_node ? "; for WebAssembly, start Node with --perf-basic-prof" : "");
+	emit_warning(
+		jit->emitter, "generated code is [anonymous] where its program wrote no perf map%s",
+		process->is_node ? "; for WebAssembly, start Node with --perf-basic-prof" : "");
 	*has_noted = true;
 }
 

@@ -16,7 +16,8 @@ static const struct {
 	{ "API420250925,NTS", { 512, 96, 104, 168, 176, 88 } }, /* 8.5 */
 };
 
-static const struct activity_pattern patterns[] = { { "zend_gc_collect_cycles*", &collecting }, {} };
+static const struct activity_pattern patterns[] = { { "zend_gc_collect_cycles*", &collecting },
+						    {} };
 
 struct extension *php_detect(Elf *elf)
 {

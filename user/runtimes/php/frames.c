@@ -10,7 +10,8 @@
 
 typedef char php_text[WIRE_MAX_PHP_TEXT_BYTES + 1];
 
-/* Opcache's memory is shared, and a page of it that this process has never touched is not mapped. */
+/* Opcache's memory is shared, and a page of it that this process has never touched is not mapped.
+ */
 static bool read_late(pid_t pid, uint64_t string, php_text text)
 {
 	uint64_t length = memory_word(pid, string + PHP_STRING_LENGTH),
@@ -30,7 +31,8 @@ static struct script_function define(const struct instance *instance,
 					     has_class ? "::" : "", name);
 
 	return script_function(instance->context, whole,
-			       *texts[PHP_FILE] ? texts[PHP_FILE] : BUILT_IN_FILE, frame->first_line);
+			       *texts[PHP_FILE] ? texts[PHP_FILE] : BUILT_IN_FILE,
+			       frame->first_line);
 }
 
 static uint32_t name_frame(struct php_names *names, const struct instance *instance,
@@ -60,7 +62,8 @@ static uint32_t name_frame(struct php_names *names, const struct instance *insta
 		map_set(&names->by_hash, hash, (uint32_t)names->functions.count);
 	}
 	return script_frame(instance->context,
-			    names->functions.items[map_get(&names->by_hash, hash) - 1], frame->line);
+			    names->functions.items[map_get(&names->by_hash, hash) - 1],
+			    frame->line);
 }
 
 bool php_read_frames(struct php_names *names, const struct instance *instance, struct cursor *sent,

@@ -6,13 +6,14 @@
 
 /* A zeroed one is empty. */
 struct php_names {
-	struct map by_hash; /* of a frame's texts and first line, to an index in functions, plus one */
+	struct map
+		by_hash; /* of a frame's texts and first line, to an index in functions, plus one */
 	VEC(struct script_function) functions;
 };
 
 /*
- * Adds the frames as far as the start of a fiber, and returns whether it stopped at one. The process
- * is read only for texts that BPF could not reach.
+ * Adds the frames as far as the start of a fiber, and returns whether it stopped at one. The
+ * process is read only for texts that BPF could not reach.
  */
 bool php_read_frames(struct php_names *names, const struct instance *instance, struct cursor *sent,
 		     struct script_stack *script);

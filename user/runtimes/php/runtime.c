@@ -22,7 +22,9 @@ static void start(struct instance *instance)
 	instance->is_readable = is_known && instance_tell_bpf(instance, php, layout);
 	if (!instance->is_readable)
 		instance_refuse(instance, PHP_LANGUAGE,
-				is_known ? "BPF" : "PHP 8.2 to 8.5, not thread-safe (ZTS) or a debug build");
+				is_known
+					? "BPF"
+					: "PHP 8.2 to 8.5, not thread-safe (ZTS) or a debug build");
 }
 
 static void release(struct instance *instance)
@@ -42,7 +44,8 @@ static void *open_state(const struct runtime_context *context)
 static enum unwind_step leave_compiled(void *state, const struct taken_stack *stack,
 				       struct generated_frame *frame)
 {
-	const struct instance *instance = frame->code.rules ? NULL : instances_find(state, stack->space);
+	const struct instance *instance =
+		frame->code.rules ? NULL : instances_find(state, stack->space);
 
 	if (!instance || !instance->is_readable)
 		return STEP_FOREIGN;
@@ -53,7 +56,8 @@ static enum unwind_step leave_compiled(void *state, const struct taken_stack *st
 	struct code call;
 
 	if (!rule || !rule_apply(rule, &regs, frame->stack) ||
-	    !frame_locate_call(frame, regs.values[REG_PC], &call) || call.module != instance->module ||
+	    !frame_locate_call(frame, regs.values[REG_PC], &call) ||
+	    call.module != instance->module ||
 	    !frame_locate_call(frame, instance->bias + interpreter.start + 1, &frame->code))
 		return STEP_FOREIGN;
 	frame->regs = regs;
@@ -79,7 +83,8 @@ static void on_stack(void *state, const struct taken_stack *stack, struct interp
 	bool is_fiber = php_read_frames(&php->names, instance, &sent, &script);
 
 	script.is_cut = !is_fiber && stack->sent->flags & FRAMES_ARE_CUT;
-	script_stack_find_runs(&script, out->chain, instance->module, build_of(instance)->interpreter);
+	script_stack_find_runs(&script, out->chain, instance->module,
+			       build_of(instance)->interpreter);
 	/* A fiber's native stack begins in a few instructions that have no rule. */
 	out->is_fiber |= is_fiber && out->chain->count &&
 			 out->chain->frames[out->chain->count - 1].module == instance->module;

@@ -77,8 +77,8 @@ static struct python_build build_of(Elf *elf, const struct range symbols[SYMBOL_
 	for (size_t i = 0; i < ARRAY_SIZE(versions); i++) {
 		struct python_build build = versions[i];
 
-		if (build.minor != minor ||
-		    (!build.layout.interpreters && !read_stated_offsets(elf, runtime, &build.layout)))
+		if (build.minor != minor || (!build.layout.interpreters &&
+					     !read_stated_offsets(elf, runtime, &build.layout)))
 			continue;
 		build.layout.interpreters += runtime;
 		return build;
@@ -89,7 +89,8 @@ static struct python_build build_of(Elf *elf, const struct range symbols[SYMBOL_
 struct extension *python_detect(Elf *elf)
 {
 	static const char *const names[SYMBOL_COUNT] = {
-		"_PyRuntime", "_PyEval_EvalFrameDefault", "Py_Version", "Py_NewRef", "PyCMethod_New",
+		"_PyRuntime",    "_PyEval_EvalFrameDefault", "Py_Version", "Py_NewRef",
+		"PyCMethod_New",
 	};
 	struct range symbols[SYMBOL_COUNT] = {};
 

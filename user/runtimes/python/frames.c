@@ -18,7 +18,8 @@ struct code_object {
 };
 
 /* Returns NULL if it is no string, or not the one that BPF saw. The caller frees it. */
-static char *read_string(pid_t pid, const struct wire_python *layout, uint64_t address, uint32_t mark)
+static char *read_string(pid_t pid, const struct wire_python *layout, uint64_t address,
+			 uint32_t mark)
 {
 	uint64_t state = memory_word(pid, address + PYTHON_STRING_STATE),
 		 length = memory_word(pid, address + PYTHON_LENGTH);
@@ -46,16 +47,17 @@ static struct code_object read_code(const struct python *python, pid_t pid,
 	const struct wire_python *layout = &build->layout;
 	uint32_t first_line = (uint32_t)memory_word(pid, frame->code + layout->code_first_line);
 	uint64_t lines = memory_word(pid, frame->code + build->code_lines);
-	AUTO_FREE char *name = read_string(pid, layout, memory_word(pid, frame->code + layout->code_name),
-					   frame->name_mark - first_line);
-	AUTO_FREE char *file = read_string(pid, layout, memory_word(pid, frame->code + layout->code_file),
-					   frame->file_mark);
+	AUTO_FREE char *name =
+		read_string(pid, layout, memory_word(pid, frame->code + layout->code_name),
+			    frame->name_mark - first_line);
+	AUTO_FREE char *file = read_string(
+		pid, layout, memory_word(pid, frame->code + layout->code_file), frame->file_mark);
 	struct code_object code = {};
 
 	if (!name || !file)
 		return code;
-	memory_append(&code.lines, pid, lines + BYTES_DATA_AT, memory_word(pid, lines + PYTHON_LENGTH),
-		      MAX_LINE_TABLE_BYTES);
+	memory_append(&code.lines, pid, lines + BYTES_DATA_AT,
+		      memory_word(pid, lines + PYTHON_LENGTH), MAX_LINE_TABLE_BYTES);
 	code.function = script_function(python->instance.context, name, file, first_line);
 	return code;
 }

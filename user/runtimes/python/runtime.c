@@ -15,8 +15,7 @@ static void start(struct instance *instance)
 
 	layout.interpreters += instance->bias;
 	instance_tell_bpf(instance, gil, gil);
-	instance->is_readable =
-		!build->need && instance_tell_bpf(instance, python, layout);
+	instance->is_readable = !build->need && instance_tell_bpf(instance, python, layout);
 	if (!instance->is_readable)
 		instance_refuse(instance, PYTHON_LANGUAGE, build->need ?: "BPF");
 }
@@ -48,8 +47,8 @@ static bool returns_to_python(const struct python *python, const struct generate
 }
 
 /*
- * With -X perf, each function is run through a copy of a few instructions that call the interpreter.
- * The function's own frame says more, so they are hidden.
+ * With -X perf, each function is run through a copy of a few instructions that call the
+ * interpreter. The function's own frame says more, so they are hidden.
  */
 static enum unwind_step leave_trampoline(void *state, const struct taken_stack *stack,
 					 struct generated_frame *frame)
@@ -65,7 +64,8 @@ static enum unwind_step leave_trampoline(void *state, const struct taken_stack *
 	bool calls_interpreter =
 		!frame->interrupted && is_interpreter(python, &callees->frames[callees->count - 1]);
 
-	if (!calls_interpreter && mapping != space_find(stack->space, python->trampolines, UINT64_MAX))
+	if (!calls_interpreter &&
+	    mapping != space_find(stack->space, python->trampolines, UINT64_MAX))
 		return STEP_FOREIGN;
 
 	uint64_t unsaved = HAS_LINK_REGISTER ? frame->regs.values[REG_LINK] : frame_word(frame, sp);
@@ -86,7 +86,8 @@ static enum unwind_step leave_trampoline(void *state, const struct taken_stack *
 }
 
 /* Each call of the interpreter from C leaves an address on the C stack. */
-static void place_by_address(struct python *python, struct cursor frames, struct interpreted_stack *out)
+static void place_by_address(struct python *python, struct cursor frames,
+			     struct interpreted_stack *out)
 {
 	const struct wire_python_frame *frame = (const void *)frames.at, *placed = frame;
 	const struct wire_python_frame *end = frame + cursor_left(&frames) / sizeof(*frame);
@@ -98,7 +99,8 @@ static void place_by_address(struct python *python, struct cursor frames, struct
 
 		size_t host = chain_frame_holding(chain, frame->c_stack);
 
-		if (host == chain->count && host && is_interpreter(python, &chain->frames[host - 1]))
+		if (host == chain->count && host &&
+		    is_interpreter(python, &chain->frames[host - 1]))
 			host--;
 		for (; placed <= frame; placed++)
 			if (placed->code)
@@ -110,13 +112,15 @@ static void place_by_address(struct python *python, struct cursor frames, struct
 static void place_by_count(struct python *python, const struct taken_stack *stack,
 			   struct interpreted_stack *out)
 {
-	CLEANUP(script_stack_release) struct script_stack script = { .is_cut = stack->sent->flags &
-									       FRAMES_ARE_CUT };
+	CLEANUP(script_stack_release)
+	struct script_stack script = { .is_cut = stack->sent->flags & FRAMES_ARE_CUT };
 	struct cursor frames = stack->frames;
 
-	for (const struct wire_python_frame *frame; (frame = cursor_bytes(&frames, sizeof(*frame)));)
+	for (const struct wire_python_frame *frame;
+	     (frame = cursor_bytes(&frames, sizeof(*frame)));)
 		vec_push(&script.frames, { python_frame(python, frame), .is_entry = true });
-	script_stack_find_runs(&script, out->chain, python->instance.module, python_build(python)->interpreter);
+	script_stack_find_runs(&script, out->chain, python->instance.module,
+			       python_build(python)->interpreter);
 	interpreted_place(out, &script, stack->space);
 }
 

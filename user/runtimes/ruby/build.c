@@ -44,7 +44,9 @@ static void find_collecting_flag(Elf *elf, struct range function, struct wire_ru
 	struct cursor code = elf_bytes_at(elf, function.start);
 	struct flag_path path;
 
-	if (!arch_flag_getter((struct code_window){ code.at, MIN(cursor_left(&code), function.size_bytes), 0 },
+	if (!arch_flag_getter((struct code_window){ code.at,
+						    MIN(cursor_left(&code), function.size_bytes),
+						    0 },
 			      &path) ||
 	    path.pointer_at > UINT16_MAX || path.bit / CHAR_BIT > UINT8_MAX)
 		return;
@@ -55,8 +57,9 @@ static void find_collecting_flag(Elf *elf, struct range function, struct wire_ru
 
 struct extension *ruby_detect(Elf *elf)
 {
-	static const char *const names[SYMBOL_COUNT] = { "ruby_api_version", "rb_during_gc", "vm_exec",
-							 "rb_vm_exec", "vm_exec_core", "ruby_run_node" };
+	static const char *const names[SYMBOL_COUNT] = { "ruby_api_version", "rb_during_gc",
+							 "vm_exec",          "rb_vm_exec",
+							 "vm_exec_core",     "ruby_run_node" };
 	struct range symbols[SYMBOL_COUNT] = {};
 	GElf_Shdr data;
 

@@ -25,7 +25,7 @@ struct ruby_build {
 	struct range data;
 	uint64_t thread_local_bytes;
 	struct range run, core; /* vm_exec and vm_exec_core, unless their names were stripped */
-	struct range main; /* runs the main script */
+	struct range main;      /* runs the main script */
 };
 
 struct extension *ruby_detect(Elf *elf);

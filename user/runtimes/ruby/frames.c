@@ -30,18 +30,23 @@ static char *read_method(struct ruby_heap *heap, const struct wire_ruby_frame *f
 	    (uint32_t)memory_word(heap->pid, definition + RUBY_SERIAL) != frame->mark)
 		return NULL;
 
-	AUTO_FREE char *name = ruby_id_name(heap, memory_word(heap->pid, definition + DEFINITION_NAME));
+	AUTO_FREE char *name =
+		ruby_id_name(heap, memory_word(heap->pid, definition + DEFINITION_NAME));
 	AUTO_FREE char *prefix =
-		name ? ruby_method_prefix(heap, memory_word(heap->pid, frame->method + METHOD_OWNER)) : NULL;
+		name ? ruby_method_prefix(heap,
+					  memory_word(heap->pid, frame->method + METHOD_OWNER))
+		     : NULL;
 
 	return name ? alloc_printf("%s%s", prefix ?: "", name) : NULL;
 }
 
-/* A label such as `block in name` ends in the base label, for which the method's whole name goes. */
+/* A label such as `block in name` ends in the base label, for which the method's whole name goes.
+ */
 static char *name_within(const struct ruby_heap *heap, uint64_t body, const char *label,
 			 const char *method)
 {
-	AUTO_FREE char *base = ruby_string(heap, memory_word(heap->pid, body + BODY_BASE_LABEL), NULL);
+	AUTO_FREE char *base =
+		ruby_string(heap, memory_word(heap->pid, body + BODY_BASE_LABEL), NULL);
 
 	if (!base || !text_ends(label, base))
 		return alloc_text(label);
@@ -64,24 +69,28 @@ static struct ruby_function read_sequence(const struct ruby_heap *heap,
 	AUTO_FREE char *label = ruby_string(heap, memory_word(pid, body + RUBY_LABEL), &label_hash);
 	AUTO_FREE char *path = ruby_string(heap, path_object, &path_hash);
 
-	if (!label || !path || ruby_internal_type(memory_word(pid, frame->sequence)) != RUBY_SEQUENCE ||
+	if (!label || !path ||
+	    ruby_internal_type(memory_word(pid, frame->sequence)) != RUBY_SEQUENCE ||
 	    (!method && stored_line + label_hash + path_hash != frame->mark))
 		return (struct ruby_function){};
 
-	AUTO_FREE char *name = !method                         ? alloc_text(label)
-			       : frame->flags & RUBY_IS_METHOD ? alloc_text(method)
-							       : name_within(heap, body, label, method);
+	AUTO_FREE char *name = !method ? alloc_text(label)
+			       : frame->flags & RUBY_IS_METHOD
+				       ? alloc_text(method)
+				       : name_within(heap, body, label, method);
 	/* In 3.1 it is an Integer, with a tag. */
 	int32_t first_line = (int32_t)stored_line / (heap->version->number == 301 ? 2 : 1);
 
 	return (struct ruby_function){
-		script_function(context, name, *path ? path : "-", (unsigned)MAX(first_line, 0)), body,
-		memory_word(pid, body + BODY_CODE), .code_words = memory_number(pid, body + BODY_WORDS, sizeof(uint32_t))
+		script_function(context, name, *path ? path : "-", (unsigned)MAX(first_line, 0)),
+		body, memory_word(pid, body + BODY_CODE),
+		.code_words = memory_number(pid, body + BODY_WORDS, sizeof(uint32_t))
 	};
 }
 
 /* Leaves the function 0 if the objects have been freed or moved, or the process has gone. */
-static struct ruby_function read_function(struct ruby_heap *heap, const struct runtime_context *context,
+static struct ruby_function read_function(struct ruby_heap *heap,
+					  const struct runtime_context *context,
 					  const struct wire_ruby_frame *frame)
 {
 	AUTO_FREE char *method = frame->method ? read_method(heap, frame) : NULL;
@@ -89,7 +98,10 @@ static struct ruby_function read_function(struct ruby_heap *heap, const struct r
 	if (!method && (frame->method || frame->flags & RUBY_IS_IN_C))
 		return (struct ruby_function){};
 	if (frame->flags & RUBY_IS_IN_C)
-		return (struct ruby_function){ .function = script_function(context, method, BUILT_IN_FILE, 0), .is_sleep = text_list_has("Kernel#sleep,Kernel.sleep", method) };
+		return (struct ruby_function){
+			.function = script_function(context, method, BUILT_IN_FILE, 0),
+			.is_sleep = text_list_has("Kernel#sleep,Kernel.sleep", method)
+		};
 	return read_sequence(heap, context, frame, method);
 }
 
@@ -123,7 +135,8 @@ uint32_t ruby_frame(struct ruby_names *names, const struct instance *instance,
 {
 	uint32_t number = number_function(names, instance, frame);
 	const struct ruby_function *function = &names->functions.items[number - 1];
-	/* YJIT notes where a function is only when it makes a call. Until then this may be anything. */
+	/* YJIT notes where a function is only when it makes a call. Until then this may be
+	 * anything. */
 	uint64_t word = MIN((frame->instruction - function->code) / sizeof(uint64_t),
 			    function->code_words + 1);
 	uint64_t key = pair_key(number, (uint32_t)word);

@@ -10,7 +10,8 @@ struct ruby_names {
 	struct map by_frame; /* a frame's addresses and mark to an index in functions, plus one */
 	VEC(struct ruby_function) functions;
 	struct map by_instruction; /* a function's number and a word of its code to a frame's ID */
-	/* Code is a list of the addresses at which the interpreter handles it. This is one, or 0. */
+	/* Code is a list of the addresses at which the interpreter handles it. This is one, or 0.
+	 */
 	uint64_t handler;
 	uint32_t sleep; /* the frame of Kernel#sleep, or 0 */
 };

@@ -11,8 +11,8 @@ struct line_table {
 };
 
 /*
- * A bit for each word of code says whether an entry begins there, so the entry for a word is given by
- * the number of bits that are set up to it. For the first words that number is stored outright.
+ * A bit for each word of code says whether an entry begins there, so the entry for a word is given
+ * by the number of bits that are set up to it. For the first words that number is stored outright.
  */
 #define DIRECT_WORDS    54
 #define DIRECT_PER_WORD 9
@@ -42,10 +42,12 @@ static uint64_t rank_of(pid_t pid, uint64_t ranks, uint64_t position)
 		return 0;
 
 	uint64_t part = position % BLOCK_BITS / 64;
-	uint64_t before =
-		part ? block.part_ranks >> (part - 1) * PART_RANK_BITS & ((1U << PART_RANK_BITS) - 1) : 0;
+	uint64_t before = part ? block.part_ranks >> (part - 1) * PART_RANK_BITS &
+					  ((1U << PART_RANK_BITS) - 1)
+			       : 0;
 
-	return block.rank + before + (uint64_t)__builtin_popcountll(block.parts[part] << (63 - position % 64));
+	return block.rank + before +
+	       (uint64_t)__builtin_popcountll(block.parts[part] << (63 - position % 64));
 }
 
 unsigned ruby_line(const struct ruby_heap *heap, uint64_t body, uint64_t end_word)
@@ -55,9 +57,11 @@ unsigned ruby_line(const struct ruby_heap *heap, uint64_t body, uint64_t end_wor
 	if (!process_read(heap->pid, body + heap->version->body_lines, &table, sizeof(table)))
 		return 0;
 
-	uint64_t rank = table.count == 1 ? 1 : rank_of(heap->pid, table.ranks, end_word - !!end_word);
+	uint64_t rank =
+		table.count == 1 ? 1 : rank_of(heap->pid, table.ranks, end_word - !!end_word);
 	int32_t line = rank - 1 < table.count
-			       ? (int32_t)memory_number(heap->pid, table.entries + (rank - 1) * ENTRY_BYTES,
+			       ? (int32_t)memory_number(heap->pid,
+							table.entries + (rank - 1) * ENTRY_BYTES,
 							sizeof(line))
 			       : 0;
 

@@ -100,7 +100,8 @@ static uint64_t find_symbols(const struct ruby_heap *heap)
 	     at += sizeof(uint64_t)) {
 		const uint64_t *words = (const void *)(data.items + at);
 		uint64_t arrays = words[SYMBOL_ARRAYS_AT / sizeof(uint64_t)];
-		bool may_be = words[0] > IDS_IN_AN_ARRAY && words[0] <= UINT32_MAX && arrays > PAGE_BYTES;
+		bool may_be =
+			words[0] > IDS_IN_AN_ARRAY && words[0] <= UINT32_MAX && arrays > PAGE_BYTES;
 		AUTO_FREE char *plus = may_be ? name_in(heap, arrays, '+') : NULL;
 
 		if (plus && text_equal(plus, "+"))
@@ -126,7 +127,8 @@ static bool is_id_of(struct ruby_heap *heap, uint64_t id, const char *name)
 static uint64_t variable_in_table(struct ruby_heap *heap, uint64_t class, const char *name)
 {
 	pid_t pid = heap->pid;
-	uint64_t table = memory_word(pid, memory_word(pid, class + CLASS_EXTENSION) + EXTENSION_VARIABLES);
+	uint64_t table =
+		memory_word(pid, memory_word(pid, class + CLASS_EXTENSION) + EXTENSION_VARIABLES);
 	uint64_t count = memory_word(pid, table + TABLE_ENTRY_COUNT),
 		 entries = memory_word(pid, table + TABLE_ENTRIES);
 	struct table_entry entry;
@@ -163,20 +165,24 @@ static uint64_t variable_by_shape(struct ruby_heap *heap, uint64_t class, const 
 
 	uint64_t shapes = memory_word(heap->pid, heap->shapes);
 
-	for (int i = 0; i < MAX_VARIABLES && shape.parent != NO_SHAPE &&
-			process_read(heap->pid, shapes + shape.parent * sizeof(shape), &shape, sizeof(shape));
+	for (int i = 0;
+	     i < MAX_VARIABLES && shape.parent != NO_SHAPE &&
+	     process_read(heap->pid, shapes + shape.parent * sizeof(shape), &shape, sizeof(shape));
 	     i++)
 		if (shape.name && is_id_of(heap, shape.name, name))
-			return memory_word(heap->pid, memory_word(heap->pid, class + CLASS_VARIABLES) +
-							      (shape.variable_count - 1) * sizeof(uint64_t));
+			return memory_word(heap->pid,
+					   memory_word(heap->pid, class + CLASS_VARIABLES) +
+						   (shape.variable_count - 1) * sizeof(uint64_t));
 	return 0;
 }
 
-static uint64_t class_member(struct ruby_heap *heap, uint64_t class, uint8_t offset, const char *variable)
+static uint64_t class_member(struct ruby_heap *heap, uint64_t class, uint8_t offset,
+			     const char *variable)
 {
 	if (offset)
 		return memory_word(heap->pid, class + offset);
-	return (heap->version->number == 301 ? variable_in_table : variable_by_shape)(heap, class, variable);
+	return (heap->version->number == 301 ? variable_in_table : variable_by_shape)(heap, class,
+										      variable);
 }
 
 static bool is_class(const struct ruby_heap *heap, uint64_t object)
@@ -197,8 +203,8 @@ char *ruby_method_prefix(struct ruby_heap *heap, uint64_t class)
 	if (!is_class(heap, class))
 		return NULL;
 
-	AUTO_FREE char *path =
-		ruby_string(heap, class_member(heap, class, version->class_path, "__classpath__"), NULL);
+	AUTO_FREE char *path = ruby_string(
+		heap, class_member(heap, class, version->class_path, "__classpath__"), NULL);
 
 	/* A class within an anonymous one has an address for a name, which differs in every run. */
 	return path && *path != '#' ? alloc_printf("%s%c", path, is_singleton ? '.' : '#') : NULL;

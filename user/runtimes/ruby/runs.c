@@ -1,7 +1,7 @@
 #include "runtimes/ruby/runs.h"
 
-static const struct range *runner_of(const struct ruby_runners *runners, const struct module *module,
-				     const struct code *code)
+static const struct range *runner_of(const struct ruby_runners *runners,
+				     const struct module *module, const struct code *code)
 {
 	if (code_is_within(code, module, runners->core))
 		return &runners->core;
@@ -15,7 +15,8 @@ static const struct range *runner_of(const struct ruby_runners *runners, const s
 static void learn_caller(struct ruby_runners *runners, const struct module *module,
 			 const struct code *caller)
 {
-	if (caller->module != module || runners->count == MAX_RUNNERS || runner_of(runners, module, caller))
+	if (caller->module != module || runners->count == MAX_RUNNERS ||
+	    runner_of(runners, module, caller))
 		return;
 
 	struct function_info function = binary_function_at(module->binary, caller->address);

@@ -1,6 +1,6 @@
 /*
- * Finding the calls of the interpreter among the native frames. Each is a call of vm_exec, which calls
- * vm_exec_core unless YJIT has compiled all that it runs.
+ * Finding the calls of the interpreter among the native frames. Each is a call of vm_exec, which
+ * calls vm_exec_core unless YJIT has compiled all that it runs.
  */
 #pragma once
 
@@ -10,7 +10,8 @@
 
 struct ruby_runners {
 	struct range core;
-	/* vm_exec, and whatever the compiler has left between the two. Stacks show them if symbols do not. */
+	/* vm_exec, and whatever the compiler has left between the two. Stacks show them if symbols
+	 * do not. */
 	struct range callers[MAX_RUNNERS];
 	size_t count;
 };

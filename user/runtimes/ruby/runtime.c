@@ -1,4 +1,5 @@
-/* Ruby's reference interpreter. BPF walks its frames, and they are named here, from the process's memory. */
+/* Ruby's reference interpreter. BPF walks its frames, and they are named here, from the process's
+ * memory. */
 #include "base/clock.h"
 #include "runtimes/memory.h"
 #include "runtimes/ruby/frames.h"
@@ -31,14 +32,14 @@ static void start(struct instance *instance)
 	struct ruby *ruby = (struct ruby *)instance;
 	const struct ruby_build *build = build_of(instance);
 
-	ruby->names.heap = (struct ruby_heap){
-		instance->tgid, build->version,
-		.data = { instance->bias + build->data.start, build->data.size_bytes }
-	};
+	ruby->names.heap = (struct ruby_heap){ instance->tgid, build->version,
+					       .data = { instance->bias + build->data.start,
+							 build->data.size_bytes } };
 	ruby->runners = (struct ruby_runners){ build->core, { build->run }, build->run.start != 0 };
 	instance->is_readable = build->version && instance->context->map_fd >= 0;
 	if (!instance->is_readable)
-		instance_refuse(instance, RUBY_LANGUAGE, build->version ? "BPF" : "Ruby 3.1 to 4.0");
+		instance_refuse(instance, RUBY_LANGUAGE,
+				build->version ? "BPF" : "Ruby 3.1 to 4.0");
 }
 
 static void release(struct instance *instance)
@@ -48,19 +49,22 @@ static void release(struct instance *instance)
 
 static void *open_state(const struct runtime_context *context)
 {
-	static const struct instance_type type = { RUBY_LANGUAGE, sizeof(struct ruby), start, release,
-						   POLL_NS };
+	static const struct instance_type type = { RUBY_LANGUAGE, sizeof(struct ruby), start,
+						   release, POLL_NS };
 
 	return instances_new(context, &type);
 }
 
 static bool is_context(pid_t pid, uint64_t address, const void *layout)
 {
-	uint64_t thread = memory_word(pid, address + RUBY_THREAD), stack = memory_word(pid, address + RUBY_STACK);
+	uint64_t thread = memory_word(pid, address + RUBY_THREAD),
+		 stack = memory_word(pid, address + RUBY_STACK);
 	uint64_t words = memory_word(pid, address + RUBY_STACK_WORDS);
 
-	return memory_word(pid, thread + ((const struct wire_ruby *)layout)->thread_context) == address &&
-	       words <= UINT32_MAX && (memory_word(pid, address + RUBY_FRAME) - stack) / sizeof(uint64_t) < words;
+	return memory_word(pid, thread + ((const struct wire_ruby *)layout)->thread_context) ==
+		       address &&
+	       words <= UINT32_MAX &&
+	       (memory_word(pid, address + RUBY_FRAME) - stack) / sizeof(uint64_t) < words;
 }
 
 /* The symbol of the variable that holds a thread's context may have been stripped. */
@@ -71,10 +75,11 @@ static void attach_to_threads(struct ruby *ruby, uint64_t thread_pointer)
 	pid_t pid = ruby->instance.tgid;
 
 	if (++ruby->searches == MAX_SEARCHES)
-		instance_refuse(&ruby->instance, RUBY_LANGUAGE,
-				"the right to read its memory, and a Ruby that was not loaded with dlopen");
-	layout.thread_slot =
-		memory_find_thread_local(pid, thread_pointer, build->thread_local_bytes, is_context, &layout);
+		instance_refuse(
+			&ruby->instance, RUBY_LANGUAGE,
+			"the right to read its memory, and a Ruby that was not loaded with dlopen");
+	layout.thread_slot = memory_find_thread_local(
+		pid, thread_pointer, build->thread_local_bytes, is_context, &layout);
 	if (!layout.thread_slot)
 		return;
 
@@ -101,7 +106,8 @@ static bool is_in_ruby(const struct code *call, const void *module)
 static enum unwind_step leave_compiled(void *state, const struct taken_stack *stack,
 				       struct generated_frame *frame)
 {
-	const struct instance *instance = frame->code.rules ? NULL : instances_find(state, stack->space);
+	const struct instance *instance =
+		frame->code.rules ? NULL : instances_find(state, stack->space);
 
 	if (!instance || !instance->is_readable || frame->code.is_from_file ||
 	    !frame_leave_by_search(frame, MAX_COMPILED_FRAME_WORDS, is_in_ruby, instance->module))
@@ -118,12 +124,13 @@ static void find_core(struct ruby *ruby)
 	ruby->runners.core = (struct range){ core.start, core.size_bytes };
 }
 
-static void add_frames(struct ruby *ruby, const struct taken_stack *stack, struct interpreted_stack *out)
+static void add_frames(struct ruby *ruby, const struct taken_stack *stack,
+		       struct interpreted_stack *out)
 {
 	const struct instance *instance = &ruby->instance;
 	const struct call_chain *chain = out->chain;
-	CLEANUP(script_stack_release) struct script_stack script = { .is_cut = stack->sent->flags &
-									       FRAMES_ARE_CUT };
+	CLEANUP(script_stack_release)
+	struct script_stack script = { .is_cut = stack->sent->flags & FRAMES_ARE_CUT };
 	struct cursor sent = stack->frames;
 
 	if (stack->sent->flags & FRAMES_IN_COLLECTION)
@@ -154,7 +161,8 @@ static void on_stack(void *state, const struct taken_stack *stack, struct interp
 		add_frames(ruby, stack, out);
 	else
 		interpreted_mark_gap(out, &ruby->instance,
-				     ruby->runners.count ? ruby->runners.callers[0] : build_of(&ruby->instance)->main);
+				     ruby->runners.count ? ruby->runners.callers[0]
+							 : build_of(&ruby->instance)->main);
 }
 
 const struct runtime ruby_runtime = {

@@ -87,18 +87,20 @@ static void read_symbol(void *context, const char *name, const GElf_Sym *symbol)
 	    !build->bytecode_sizes.count && symbol->st_size <= MAX_BYTECODE_SIZES) {
 		struct cursor bytes = elf_bytes_at(reading->elf, symbol->st_value);
 
-		buffer_put(&build->bytecode_sizes, bytes.at, MIN(symbol->st_size, cursor_left(&bytes)));
+		buffer_put(&build->bytecode_sizes, bytes.at,
+			   MIN(symbol->st_size, cursor_left(&bytes)));
 	}
 	for (size_t i = 0; text_starts(name, PREFIX) && i < ARRAY_SIZE(stated); i++)
 		if (text_starts(name + strlen(PREFIX), stated[i].start))
-			build->of[stated[i].constant] =
-				(uint16_t)elf_number_at(reading->elf, symbol->st_value, sizeof(uint16_t));
+			build->of[stated[i].constant] = (uint16_t)elf_number_at(
+				reading->elf, symbol->st_value, sizeof(uint16_t));
 }
 
 static bool complete(struct v8_build *build, const struct reading *reading)
 {
 	/* Until V8 11, machine code is in the object that describes it. */
-	build->of[V8_TYPE_INSTRUCTIONS] = build->of[V8_TYPE_INSTRUCTIONS] ?: build->of[V8_TYPE_CODE];
+	build->of[V8_TYPE_INSTRUCTIONS] =
+		build->of[V8_TYPE_INSTRUCTIONS] ?: build->of[V8_TYPE_CODE];
 	for (size_t i = 0; i < ARRAY_SIZE(stated); i++)
 		if (!build->of[stated[i].constant])
 			return false;
@@ -121,7 +123,8 @@ static void free_build(struct extension *extension)
 
 struct extension *v8_detect(Elf *elf)
 {
-	struct v8_build build = { .extension = { V8_LANGUAGE, free_build, .activities = patterns } };
+	struct v8_build build = { .extension = { V8_LANGUAGE, free_build,
+						 .activities = patterns } };
 	struct reading reading = { elf, .build = &build };
 
 	elf_each_symbol(elf, read_symbol, &reading);

@@ -8,7 +8,8 @@
 
 #define V8_LANGUAGE "JavaScript"
 
-/* Offsets in bytes, indexes and the numbers of types. V8 states most of them, in `v8dbg_` symbols. */
+/* Offsets in bytes, indexes and the numbers of types. V8 states most of them, in `v8dbg_` symbols.
+ */
 enum v8_constant {
 	V8_FUNCTION_SHARED,
 	V8_SHARED_NAME,

@@ -20,20 +20,23 @@ struct inlining {
 	int32_t literal;
 };
 
-static bool is_header(struct v8_code_cache *cache, const struct v8_heap *heap, uint64_t map, size_t *tries)
+static bool is_header(struct v8_code_cache *cache, const struct v8_heap *heap, uint64_t map,
+		      size_t *tries)
 {
 	if (!cache->map && v8_is_object(map) && !(map >> 48) && ++*tries <= MAX_TRIED_MAPS &&
 	    v8_type_in(heap, map) == heap->build->of[V8_TYPE_INSTRUCTIONS]) {
 		/* A map's own map is the one that is its own. */
 		uint64_t meta_map = v8_word(heap, map, 0);
 
-		cache->map = v8_is_object(meta_map) && v8_word(heap, meta_map, 0) == meta_map ? map : 0;
+		cache->map =
+			v8_is_object(meta_map) && v8_word(heap, meta_map, 0) == meta_map ? map : 0;
 	}
 	return cache->map && map == cache->map;
 }
 
 /* Where the nearest code begins that is not above the address; 0 if there is none. */
-static uint64_t find_start(struct v8_code_cache *cache, const struct v8_heap *heap, uint64_t address)
+static uint64_t find_start(struct v8_code_cache *cache, const struct v8_heap *heap,
+			   uint64_t address)
 {
 	uint64_t header_bytes = heap->build->of[V8_HEADER_BYTES], page = 1;
 	uint64_t words[PAGE_BYTES / sizeof(uint64_t)];
@@ -63,16 +66,18 @@ static void read_optimized(struct v8_code *code, struct v8_functions *functions,
 	struct buffer bytes = {};
 
 	code->function =
-		v8_function_at(functions, shared) ?: v8_function_at(functions, v8_word(heap, shared, WRAPPED_SHARED));
+		v8_function_at(functions, shared)
+			?: v8_function_at(functions, v8_word(heap, shared, WRAPPED_SHARED));
 	v8_append_bytes(heap, v8_item(heap, data, of[V8_DEOPT_INLININGS]), BYTES_AT, &bytes);
 	for (size_t i = 0; i < MIN(bytes.count / sizeof(struct inlining), MAX_INLINED); i++) {
 		const struct inlining *call = (const struct inlining *)bytes.items + i;
 
 		vec_push(&code->inlined,
 			 { call->position,
-			   call->literal < 0 ? code->function
-					     : v8_function_at(functions,
-							      v8_item(heap, literals, (uint64_t)call->literal)) });
+			   call->literal < 0
+				   ? code->function
+				   : v8_function_at(functions, v8_item(heap, literals,
+								       (uint64_t)call->literal)) });
 		/* It was being moved, so the code is to be read again. */
 		if (!vec_last(&code->inlined)->function)
 			code->header[0] = 0;
@@ -104,7 +109,8 @@ static bool read_code(struct v8_code *code, struct v8_functions *functions, uint
 		return false;
 
 	uint64_t kind = v8_field(heap, object, V8_CODE_FLAGS) & KIND_MASK;
-	uint64_t data = v8_field(heap, object, V8_CODE_DATA), table = v8_field(heap, object, V8_CODE_POSITIONS);
+	uint64_t data = v8_field(heap, object, V8_CODE_DATA),
+		 table = v8_field(heap, object, V8_CODE_POSITIONS);
 
 	if (kind == of[V8_KIND_REGEXP]) {
 		code->kind = CODE_REGEXP;
@@ -136,8 +142,9 @@ void v8_code_forget(struct v8_code_cache *cache, struct v8_code *code)
 
 static struct v8_code *insert(struct v8_code_cache *cache, struct v8_code code)
 {
-	for (struct v8_code *old; (old = vec_floor(&cache->all, code.start + code.size_bytes - 1)) &&
-				  old->start + old->size_bytes > code.start;)
+	for (struct v8_code *old;
+	     (old = vec_floor(&cache->all, code.start + code.size_bytes - 1)) &&
+	     old->start + old->size_bytes > code.start;)
 		v8_code_forget(cache, old);
 
 	size_t rank = vec_rank_of(cache->all.items, cache->all.count, sizeof(code), code.start);
@@ -157,7 +164,8 @@ static bool is_still_there(struct v8_code *code, const struct v8_heap *heap, uin
 	if (code->checked_ns >= time_ns)
 		return true;
 	code->checked_ns = monotonic_ns();
-	return !read_header(heap, code->start, header) || memcmp(header, code->header, sizeof(header)) == 0;
+	return !read_header(heap, code->start, header) ||
+	       memcmp(header, code->header, sizeof(header)) == 0;
 }
 
 struct v8_code *v8_code_find(struct v8_code_cache *cache, struct v8_functions *functions,

@@ -1,6 +1,6 @@
 /*
- * The machine code that V8's compilers have made. It is read after its sample, when other code may be
- * at its address, so whoever uses it must check it against the function in the frame.
+ * The machine code that V8's compilers have made. It is read after its sample, when other code may
+ * be at its address, so whoever uses it must check it against the function in the frame.
  */
 #pragma once
 
@@ -34,11 +34,12 @@ struct v8_code {
 struct v8_code_cache {
 	VEC(struct v8_code) all; /* sorted */
 	uint64_t map;            /* with which each header begins, once it is known */
-	struct map barren;       /* pages in which none was found, to when that was, in milliseconds */
+	struct map barren; /* pages in which none was found, to when that was, in milliseconds */
 	size_t size_bytes;
 };
 
-/* The code that was at the address then, as far as can be told, or NULL. It lasts until the next call. */
+/* The code that was at the address then, as far as can be told, or NULL. It lasts until the next
+ * call. */
 struct v8_code *v8_code_find(struct v8_code_cache *cache, struct v8_functions *functions,
 			     uint64_t address, uint64_t time_ns);
 

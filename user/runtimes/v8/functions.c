@@ -11,10 +11,11 @@
 #define SCRIPT_LINE_OFFSET 24
 
 /* Words of a scope's description, after its map. From V8 13 on, its range comes first. */
-#define SCOPE_VARIABLE_COUNT   2
-#define SCOPE_EARLY_RANGE      3
-#define MAX_LISTED_VARIABLES   75 /* from there on their names are in a table, which takes one word */
-#define SCOPE_NAME_WORDS       2
+#define SCOPE_VARIABLE_COUNT 2
+#define SCOPE_EARLY_RANGE    3
+#define MAX_LISTED_VARIABLES 75 /* from there on their names are in a table, which takes one word  \
+				 */
+#define SCOPE_NAME_WORDS 2
 
 #define FILE_SCHEME "file://"
 
@@ -39,11 +40,13 @@ static void note_lines(void *context, const uint8_t *bytes, size_t count, size_t
 	struct v8_script *script = context;
 
 	for (size_t i = 0; i < count; i++) {
-		unsigned character = width == 1 ? bytes[i] : bytes[2 * i] | (unsigned)bytes[2 * i + 1] << 8;
+		unsigned character =
+			width == 1 ? bytes[i] : bytes[2 * i] | (unsigned)bytes[2 * i + 1] << 8;
 
 		if (character == '\n' && script->follows_return)
 			++*vec_last(&script->line_starts);
-		else if ((character == '\n' || character == '\r' || character >> 1 == 0x2028 >> 1) &&
+		else if ((character == '\n' || character == '\r' ||
+			  character >> 1 == 0x2028 >> 1) &&
 			 script->line_starts.count < MAX_LINES)
 			vec_push(&script->line_starts, script->length + i + 1);
 		script->follows_return = character == '\r';
@@ -60,13 +63,15 @@ static uint32_t number_script(struct v8_functions *functions, uint64_t object, u
 		return map_get(&functions->scripts_by_id, key);
 
 	AUTO_FREE char *name = v8_string(heap, v8_word(heap, object, SCRIPT_NAME));
-	const char *path = name && text_starts(name, FILE_SCHEME) ? name + strlen(FILE_SCHEME) : name;
+	const char *path =
+		name && text_starts(name, FILE_SCHEME) ? name + strlen(FILE_SCHEME) : name;
 	struct v8_script script = { alloc_text(path && *path ? path : "<eval>"),
-				    .line_offset = v8_integer(v8_word(heap, object, SCRIPT_LINE_OFFSET)) };
+				    .line_offset =
+					    v8_integer(v8_word(heap, object, SCRIPT_LINE_OFFSET)) };
 
 	vec_push(&script.line_starts, 0);
-	if (!v8_each_character(heap, v8_word(heap, object, SCRIPT_SOURCE), MAX_SOURCE_LENGTH, note_lines,
-			       &script))
+	if (!v8_each_character(heap, v8_word(heap, object, SCRIPT_SOURCE), MAX_SOURCE_LENGTH,
+			       note_lines, &script))
 		vec_free(&script.line_starts);
 	functions->size_bytes += script.line_starts.count * sizeof(uint64_t);
 	vec_push(&functions->scripts, script);
@@ -93,8 +98,8 @@ static uint64_t scope_word(const struct v8_heap *heap, uint64_t scope, uint64_t 
 }
 
 /*
- * A compiled function has its name in the description of its scope, after the variables. Then come the
- * name that was inferred from what it was assigned to, and its range.
+ * A compiled function has its name in the description of its scope, after the variables. Then come
+ * the name that was inferred from what it was assigned to, and its range.
  */
 static char *read_scope(const struct v8_heap *heap, uint64_t scope, struct v8_function *function)
 {
@@ -131,7 +136,8 @@ static struct wire_v8_frame identify(const struct v8_heap *heap, uint64_t shared
 static uint64_t key_of(const struct v8_functions *functions, const struct wire_v8_frame *frame)
 {
 	return mix64(mix64(functions->thread) ^
-		     (frame->script_id ? pair_key(frame->script_id, frame->literal_id) : ~frame->shared));
+		     (frame->script_id ? pair_key(frame->script_id, frame->literal_id)
+				       : ~frame->shared));
 }
 
 static uint32_t read_function(struct v8_functions *functions, const struct wire_v8_frame *frame,
@@ -149,17 +155,22 @@ static uint32_t read_function(struct v8_functions *functions, const struct wire_
 		name = read_scope(heap, named, &function);
 	else
 		name = v8_string(heap, named);
-	function.script = frame->script_id ? number_script(functions, script_object, frame->script_id) : 0;
+	function.script =
+		frame->script_id ? number_script(functions, script_object, frame->script_id) : 0;
 
-	const struct v8_script *script = function.script ? &functions->scripts.items[function.script - 1] : NULL;
+	const struct v8_script *script =
+		function.script ? &functions->scripts.items[function.script - 1] : NULL;
 	struct wire_v8_frame after = identify(heap, frame->shared, &script_object);
 
 	/* It was moved, or its process ended, while it was being read. */
 	if (!after.shared || key_of(functions, &after) != key_of(functions, frame))
 		return 0;
-	function.function = script_function(
-		functions->context, name && *name ? name : function.start ? "(anonymous)" : "(top level)",
-		script ? script->name : BUILT_IN_FILE, script ? line_at(script, function.start) : 0);
+	function.function = script_function(functions->context,
+					    name && *name    ? name
+					    : function.start ? "(anonymous)"
+							     : "(top level)",
+					    script ? script->name : BUILT_IN_FILE,
+					    script ? line_at(script, function.start) : 0);
 	vec_push(&functions->all, function);
 	map_set(&functions->by_id, key_of(functions, frame), (uint32_t)functions->all.count);
 	return (uint32_t)functions->all.count;
@@ -187,7 +198,8 @@ uint32_t v8_function_at(struct v8_functions *functions, uint64_t shared)
 
 	if (!frame.shared)
 		return 0;
-	return map_get(&functions->by_id, key_of(functions, &frame)) ?: read_function(functions, &frame, script);
+	return map_get(&functions->by_id, key_of(functions, &frame))
+		       ?: read_function(functions, &frame, script);
 }
 
 bool v8_has_script(const struct v8_functions *functions, uint32_t number)
@@ -197,7 +209,8 @@ bool v8_has_script(const struct v8_functions *functions, uint32_t number)
 
 static bool holds(const struct v8_function *function, v8_position position)
 {
-	return v8_script_offset(position) >= function->start && v8_script_offset(position) <= function->end;
+	return v8_script_offset(position) >= function->start &&
+	       v8_script_offset(position) <= function->end;
 }
 
 v8_position v8_function_position(struct v8_functions *functions, uint32_t number, uint64_t bytecode,
@@ -208,13 +221,14 @@ v8_position v8_function_position(struct v8_functions *functions, uint32_t number
 	if (!function->has_positions && v8_is(&functions->heap, bytecode, V8_TYPE_BYTECODE)) {
 		function->positions = v8_positions_of_bytecode(&functions->heap, bytecode);
 		function->has_positions = true;
-		functions->size_bytes += function->positions.count * sizeof(*function->positions.items);
+		functions->size_bytes +=
+			function->positions.count * sizeof(*function->positions.items);
 	}
 	return v8_position_at(&function->positions, offset);
 }
 
-uint32_t v8_function_frame(const struct v8_functions *functions, uint32_t number, v8_position position,
-			   bool is_inlined)
+uint32_t v8_function_frame(const struct v8_functions *functions, uint32_t number,
+			   v8_position position, bool is_inlined)
 {
 	if (!number)
 		return runtime_label(functions->context, "[js]");

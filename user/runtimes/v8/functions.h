@@ -1,6 +1,6 @@
 /*
- * The JavaScript functions of one process. Each is known by its thread, its script's ID and its place
- * among that script's functions, since those stay the same however often it is moved.
+ * The JavaScript functions of one process. Each is known by its thread, its script's ID and its
+ * place among that script's functions, since those stay the same however often it is moved.
  */
 #pragma once
 
@@ -29,9 +29,10 @@ bool v8_has_script(const struct v8_functions *functions, uint32_t number);
 v8_position v8_function_position(struct v8_functions *functions, uint32_t number, uint64_t bytecode,
 				 uint64_t offset);
 
-/* A position that is unknown, or not in the function, gives its first line. Number 0 gives `[js]`. */
-uint32_t v8_function_frame(const struct v8_functions *functions, uint32_t number, v8_position position,
-			   bool is_inlined);
+/* A position that is unknown, or not in the function, gives its first line. Number 0 gives `[js]`.
+ */
+uint32_t v8_function_frame(const struct v8_functions *functions, uint32_t number,
+			   v8_position position, bool is_inlined);
 
 /* Forgets them all. */
 void v8_functions_release(struct v8_functions *functions);

@@ -33,7 +33,8 @@ uint16_t v8_type_in(const struct v8_heap *heap, uint64_t map)
 {
 	uint16_t type;
 
-	return v8_is_object(map) && process_read(heap->pid, map - V8_TAG + V8_MAP_TYPE, &type, sizeof(type))
+	return v8_is_object(map) && process_read(heap->pid, map - V8_TAG + V8_MAP_TYPE, &type,
+						 sizeof(type))
 		       ? type
 		       : V8_NO_TYPE;
 }
@@ -50,13 +51,15 @@ static uint32_t length_of(const struct v8_heap *heap, uint64_t array)
 
 uint64_t v8_item(const struct v8_heap *heap, uint64_t array, uint64_t index)
 {
-	uint64_t item =
-		index < length_of(heap, array) ? v8_word(heap, array, ARRAY_ITEMS + index * sizeof(item)) : 0;
+	uint64_t item = index < length_of(heap, array)
+				? v8_word(heap, array, ARRAY_ITEMS + index * sizeof(item))
+				: 0;
 
 	return v8_is_object(item) ? item & ~(uint64_t)WEAK_MARK : item;
 }
 
-bool v8_append_bytes(const struct v8_heap *heap, uint64_t array, uint64_t offset, struct buffer *out)
+bool v8_append_bytes(const struct v8_heap *heap, uint64_t array, uint64_t offset,
+		     struct buffer *out)
 {
 	return v8_is_object(array) && memory_append(out, heap->pid, array - V8_TAG + offset,
 						    length_of(heap, array), MAX_ARRAY_BYTES);
@@ -103,10 +106,12 @@ static bool visit_range(struct reading *reading, uint64_t object, uint64_t start
 		return type < FIRST_OTHER_TYPE;
 	switch (type & FORM_MASK) {
 	case SEQUENTIAL:
-		return visit_flat(reading, object - V8_TAG + offsetof(struct string, first) + start * width,
+		return visit_flat(reading,
+				  object - V8_TAG + offsetof(struct string, first) + start * width,
 				  end - start, width);
 	case EXTERNAL:
-		return !(type & IS_UNCACHED) && visit_flat(reading, second + start * width, end - start, width);
+		return !(type & IS_UNCACHED) &&
+		       visit_flat(reading, second + start * width, end - start, width);
 	case THIN:
 		return visit_range(reading, first, start, end);
 	case SLICED:
@@ -116,7 +121,8 @@ static bool visit_range(struct reading *reading, uint64_t object, uint64_t start
 		uint64_t split = v8_word(heap, first, offsetof(struct string, hash)) >> 32;
 
 		return visit_range(reading, first, start, MIN(end, split)) &&
-		       visit_range(reading, second, start - MIN(start, split), end - MIN(end, split));
+		       visit_range(reading, second, start - MIN(start, split),
+				   end - MIN(end, split));
 	}
 	default:
 		return false;
@@ -126,7 +132,8 @@ static bool visit_range(struct reading *reading, uint64_t object, uint64_t start
 bool v8_each_character(const struct v8_heap *heap, uint64_t string, size_t max_count,
 		       character_visitor *visit, void *context)
 {
-	return visit_range(&(struct reading){ heap, visit, context, MAX_PIECES }, string, 0, max_count);
+	return visit_range(&(struct reading){ heap, visit, context, MAX_PIECES }, string, 0,
+			   max_count);
 }
 
 static void put_characters(void *text, const uint8_t *bytes, size_t count, size_t width)
@@ -134,8 +141,10 @@ static void put_characters(void *text, const uint8_t *bytes, size_t count, size_
 	for (struct cursor in = cursor_over(bytes, count * width); cursor_left(&in);) {
 		uint64_t unit = cursor_fixed(&in, width);
 
-		if (unit >> 10 == 0xd800 >> 10 && cursor_left(&in)) /* the first of a surrogate pair */
-			unit = 0x10000 + ((unit & 0x3ff) << 10 | (cursor_fixed(&in, width) & 0x3ff));
+		if (unit >> 10 == 0xd800 >> 10 &&
+		    cursor_left(&in)) /* the first of a surrogate pair */
+			unit = 0x10000 +
+			       ((unit & 0x3ff) << 10 | (cursor_fixed(&in, width) & 0x3ff));
 		buffer_put_utf8(text, unit);
 	}
 }

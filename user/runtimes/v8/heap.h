@@ -40,7 +40,8 @@ bool v8_is(const struct v8_heap *heap, uint64_t object, enum v8_constant type);
 uint64_t v8_item(const struct v8_heap *heap, uint64_t array, uint64_t index);
 
 /* Appends an array's bytes, which begin at that offset in it. */
-bool v8_append_bytes(const struct v8_heap *heap, uint64_t array, uint64_t offset, struct buffer *out);
+bool v8_append_bytes(const struct v8_heap *heap, uint64_t array, uint64_t offset,
+		     struct buffer *out);
 
 typedef void character_visitor(void *context, const uint8_t *bytes, size_t count, size_t width);
 

@@ -23,7 +23,7 @@ struct v8_positions {
 	struct v8_position_row {
 		uint64_t code_offset;
 		v8_position position;
-	} *items;
+	} * items;
 	size_t count, capacity;
 };
 

@@ -4,7 +4,8 @@
 #include "runtimes/instances.h"
 #include "runtimes/v8/step.h"
 
-/* Code and names are read only after their sample, and must be read before they are moved or freed. */
+/* Code and names are read only after their sample, and must be read before they are moved or freed.
+ */
 #define POLL_NS (20 * NS_PER_MS)
 
 struct v8 {
@@ -17,8 +18,8 @@ static struct wire_v8 layout_of(const struct v8_build *build)
 	const uint16_t *of = build->of;
 
 	return (struct wire_v8){ (uint8_t)of[V8_FUNCTION_SHARED], (uint8_t)of[V8_SHARED_SCRIPT],
-				 (uint8_t)(of[V8_SHARED_FLAGS] + sizeof(uint32_t)), of[V8_TYPE_SHARED],
-				 of[V8_TYPE_SCRIPT] };
+				 (uint8_t)(of[V8_SHARED_FLAGS] + sizeof(uint32_t)),
+				 of[V8_TYPE_SHARED], of[V8_TYPE_SCRIPT] };
 }
 
 static void announce(const struct runtime_context *context, const struct binary *binary, pid_t tgid)
@@ -39,8 +40,9 @@ static void start(struct instance *instance)
 	if (build->is_known)
 		instance_tell_bpf(instance, v8, layout_of(build));
 	else
-		instance_refuse(instance, V8_LANGUAGE,
-				"Node 18 to 26, or else a perf map, which Node writes with --perf-basic-prof");
+		instance_refuse(
+			instance, V8_LANGUAGE,
+			"Node 18 to 26, or else a perf map, which Node writes with --perf-basic-prof");
 }
 
 static void release(struct instance *instance)
@@ -50,7 +52,8 @@ static void release(struct instance *instance)
 
 static void *open_state(const struct runtime_context *context)
 {
-	static const struct instance_type type = { V8_LANGUAGE, sizeof(struct v8), start, release, POLL_NS };
+	static const struct instance_type type = { V8_LANGUAGE, sizeof(struct v8), start, release,
+						   POLL_NS };
 
 	return instances_new(context, &type);
 }
@@ -61,11 +64,13 @@ static enum unwind_step unwind_step(void *state, const struct taken_stack *stack
 	struct v8 *v8 = instances_find(state, stack->space);
 	const struct module *module = frame->code.module;
 
-	if (!v8 || !v8->instance.is_readable || (frame->code.rules && module != v8->instance.module))
+	if (!v8 || !v8->instance.is_readable ||
+	    (frame->code.rules && module != v8->instance.module))
 		return STEP_FOREIGN;
 
-	const char *symbol =
-		frame->code.rules ? binary_function_at(module->binary, frame->code.address).name : NULL;
+	const char *symbol = frame->code.rules
+				     ? binary_function_at(module->binary, frame->code.address).name
+				     : NULL;
 
 	if (symbol && *symbol && !text_starts(symbol, "Builtins_"))
 		return STEP_FOREIGN;

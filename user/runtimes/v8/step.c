@@ -21,7 +21,7 @@ enum slot {
 #define MAX_PUSHED_WORDS 8
 
 /* The interpreter, and what only passes a call on. The functions on either side say more. */
-#define GLUE                                                                                       \
+#define GLUE                                                                                             \
 	"Builtins_@(*Handler|*Trampoline*|*CEntry*|Interpreter*|Baseline*|JSEntry|JSRunMicrotasksEntry|" \
 	"JSConstructEntry|*ConstructStub*|Call?(Function)_*|Construct?(Function|_*))"
 
@@ -40,12 +40,13 @@ static uint64_t slot(const struct step *step, enum slot words)
 
 static uint64_t closure_shared(const struct step *step)
 {
-	return v8_field(&step->walker->functions.heap, slot(step, SLOT_CLOSURE), V8_FUNCTION_SHARED);
+	return v8_field(&step->walker->functions.heap, slot(step, SLOT_CLOSURE),
+			V8_FUNCTION_SHARED);
 }
 
 /*
- * BPF sends nothing until it has been told of V8. The closure may have been moved by now, and another
- * put in its place, so it counts only if it has the bytecode that the frame has.
+ * BPF sends nothing until it has been told of V8. The closure may have been moved by now, and
+ * another put in its place, so it counts only if it has the bytecode that the frame has.
  */
 static uint32_t read_function_late(const struct step *step)
 {
@@ -117,8 +118,8 @@ static struct v8_code *find_code(const struct step *step, uint64_t address)
 	uint64_t time_ns = step->stack->event->header.time_ns;
 	struct v8_code *code = v8_code_find(&walker->code, &walker->functions, address, time_ns);
 
-	if (!code || code->kind < CODE_BASELINE || step->frame->interrupted || owns_frame(step, code) ||
-	    code->read_ns >= time_ns || !step->function)
+	if (!code || code->kind < CODE_BASELINE || step->frame->interrupted ||
+	    owns_frame(step, code) || code->read_ns >= time_ns || !step->function)
 		return code;
 	v8_code_forget(&walker->code, code);
 	return v8_code_find(&walker->code, &walker->functions, address, time_ns);
@@ -129,14 +130,16 @@ static void name_compiled(const struct step *step, const struct v8_code *code, u
 	const struct v8_functions *functions = &step->walker->functions;
 	v8_position position = v8_position_at(&code->positions, address - code->start);
 
-	for (int64_t index; (index = v8_inlining(position)) >= 0 && (size_t)index < code->inlined.count &&
+	for (int64_t index; (index = v8_inlining(position)) >= 0 &&
+			    (size_t)index < code->inlined.count &&
 			    step->frame->count + 1 < UNWIND_MAX_INLINED;) {
 		const struct v8_inlined_call *call = &code->inlined.items[index];
 
 		name(step, v8_function_frame(functions, call->function, position, true));
 		position = call->position;
 	}
-	name(step, v8_function_frame(functions, code->function, v8_inlining(position) < 0 ? position : 0, false));
+	name(step, v8_function_frame(functions, code->function,
+				     v8_inlining(position) < 0 ? position : 0, false));
 }
 
 /* The function at the frame pointer, with the line that the interpreter is at if it runs that. */
@@ -147,14 +150,16 @@ static void name_frame_owner(const struct step *step)
 	uint64_t bytecode = slot(step, SLOT_BYTECODE), offset = slot(step, SLOT_OFFSET);
 	v8_position position = 0;
 
-	if (v8_has_script(functions, step->function) && v8_is_object(bytecode) && !(uint32_t)offset) {
+	if (v8_has_script(functions, step->function) && v8_is_object(bytecode) &&
+	    !(uint32_t)offset) {
 		/* It is saved in the frame only for a call, and counts from the tagged pointer. */
 		offset = step->frame->interrupted && regs[REG_V8_BYTECODE_ARRAY] == bytecode
 				 ? regs[REG_V8_BYTECODE_OFFSET]
 				 : offset >> 32;
 		offset -= functions->heap.build->of[V8_BYTECODE_DATA] - V8_TAG;
 		if (offset <= INT32_MAX)
-			position = v8_function_position(functions, step->function, bytecode, offset);
+			position =
+				v8_function_position(functions, step->function, bytecode, offset);
 	}
 	name(step, v8_function_frame(functions, step->function, position, false));
 }
@@ -168,9 +173,11 @@ static bool return_to_owner(const struct step *step)
 
 	for (uint64_t words = 0; words < (HAS_LINK_REGISTER ? 1 : MAX_PUSHED_WORDS); words++) {
 		uint64_t at = sp + words * WORD_BYTES;
-		uint64_t address = HAS_LINK_REGISTER ? frame->regs.values[REG_LINK] : frame_word(frame, at);
+		uint64_t address =
+			HAS_LINK_REGISTER ? frame->regs.values[REG_LINK] : frame_word(frame, at);
 
-		if (at >= frame_fp(frame) || !frame_locate_call(frame, address, &call) || call.rules)
+		if (at >= frame_fp(frame) || !frame_locate_call(frame, address, &call) ||
+		    call.rules)
 			continue;
 
 		struct v8_code *code = find_code(step, arch_code_address(address) - 1);
@@ -196,13 +203,15 @@ static enum unwind_step leave_builtin(const struct step *step, const char *symbo
 	if (!step->is_of_function || (is_shown && !is_of_script))
 		return leave_frame(step);
 	if (is_shown)
-		name(step, frames_user(functions->context->frames, frame->code.module, frame->code.address));
+		name(step, frames_user(functions->context->frames, frame->code.module,
+				       frame->code.address));
 	frame->code.is_hidden = false;
 	name_frame_owner(step);
 	return leave_frame(step);
 }
 
-static enum unwind_step leave_compiled(const struct step *step, struct v8_code *code, uint64_t address)
+static enum unwind_step leave_compiled(const struct step *step, struct v8_code *code,
+				       uint64_t address)
 {
 	struct generated_frame *frame = step->frame;
 
@@ -223,8 +232,8 @@ static enum unwind_step leave_compiled(const struct step *step, struct v8_code *
 	return result;
 }
 
-enum unwind_step v8_step(struct v8_walker *walker, const struct taken_stack *stack, const char *symbol,
-			 struct generated_frame *frame)
+enum unwind_step v8_step(struct v8_walker *walker, const struct taken_stack *stack,
+			 const char *symbol, struct generated_frame *frame)
 {
 	struct step step = { walker, stack, .frame = frame };
 	uint64_t address = frame_pc(frame) - !frame->interrupted;

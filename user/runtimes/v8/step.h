@@ -1,6 +1,7 @@
 /*
- * Unwinding and naming the frames of V8's generated code and of its builtins. All of them keep a frame
- * pointer, but one that was interrupted may have no frame of its own, and then it is its caller's.
+ * Unwinding and naming the frames of V8's generated code and of its builtins. All of them keep a
+ * frame pointer, but one that was interrupted may have no frame of its own, and then it is its
+ * caller's.
  */
 #pragma once
 
@@ -12,7 +13,7 @@ struct v8_walker {
 };
 
 /* `symbol` is the builtin's if the code is one, or "" if that was stripped; otherwise NULL. */
-enum unwind_step v8_step(struct v8_walker *walker, const struct taken_stack *stack, const char *symbol,
-			 struct generated_frame *frame);
+enum unwind_step v8_step(struct v8_walker *walker, const struct taken_stack *stack,
+			 const char *symbol, struct generated_frame *frame);
 
 void v8_walker_release(struct v8_walker *walker);
