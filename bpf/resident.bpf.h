@@ -113,11 +113,14 @@ DEFINE_LOOP(add_cpu_part, struct parts)
 
 __weak __s64 add_up_parts(__u64 mm_address, enum wire_memory kind)
 {
-	struct parts parts = { .distance = distance_to_parts((void *)mm_address, kind) };
+	LOOP_STATE(struct parts, parts);
 
-	if (has_cpu_parts() && parts.distance)
-		run_loop(MAX_CPUS, add_cpu_part, &parts);
-	return parts.pages;
+	if (!parts)
+		return 0;
+	*parts = (struct parts){ .distance = distance_to_parts((void *)mm_address, kind) };
+	if (has_cpu_parts() && parts->distance)
+		run_loop(MAX_CPUS, add_cpu_part, parts);
+	return parts->pages;
 }
 
 /* This reads from every CPU, which is too slow to do at each fault. */

@@ -106,24 +106,28 @@ static __always_inline bool send_stack(void *ctx, struct task_struct *task,
 				       const struct thread *thread, enum stack_source source,
 				       struct stack_order order)
 {
-	struct stack_plan plan = {};
+	/* These are no loop's, but the stack has no room for them either. */
+	LOOP_STATE(struct stack_plan, plan);
+	LOOP_STATE(struct wire_owner, owner);
 
+	if (!plan || !owner)
+		return false;
+	*plan = (struct stack_plan){};
 	if (thread && !is_recorder_as_waker(thread, order) &&
 	    (order.is_in_user_code || has_user_stack(task))) {
 		const struct wire_runtime *runtime = runtime_of(thread);
-		struct wire_owner owner;
 
-		begin_plan(&plan, &owner, task, thread);
-		plan_stack(&plan, task, &owner, runtime, source);
-		if (source == SLEEPING_STACK && plan.lacks_end)
+		begin_plan(plan, owner, task, thread);
+		plan_stack(plan, task, owner, runtime, source);
+		if (source == SLEEPING_STACK && plan->lacks_end)
 			return false;
 		if (runtime)
-			send_runtime_frames(runtime, task, &owner, plan.end[0], order.now_ns,
+			send_runtime_frames(runtime, task, owner, plan->end[0], order.now_ns,
 					    source);
 	}
 
 	event_space space;
-	__u64 size = parts_end(&plan);
+	__u64 size = parts_end(plan);
 	event_ref reserved = reserve_event(&space, task, size + PAGE_BYTES);
 	struct wire_stack_event *event = event_bytes(reserved, 0, sizeof(*event));
 
@@ -137,7 +141,7 @@ static __always_inline bool send_stack(void *ctx, struct task_struct *task,
 			? 0
 			: copy_kernel_stack(ctx, event_bytes(reserved, size, PAGE_BYTES), task,
 					    source);
-	copy_parts(reserved, &event->stack, &plan, task, source);
+	copy_parts(reserved, &event->stack, plan, task, source);
 	/* A sleeper that ran meanwhile has changed its stack under the copy. */
 	if (source == SLEEPING_STACK && thread && has_run_since(thread, task, order.number)) {
 		discard_event(reserved);

@@ -127,12 +127,15 @@ static __always_inline void copy_parts(event_ref event, struct wire_stack *stack
 		stack->part_bytes[part] = (__u32)(plan->end[part] - plan->start[part]);
 	}
 	for (int part = 0; part < 2; part++) {
-		struct copying copying = { task, event, stack->part_address[part],
-					   .offset = sizeof(struct wire_stack_event) +
-						     (part ? stack->part_bytes[0] : 0) };
+		LOOP_STATE(struct copying, copying);
 
-		copying.end = copying.address + stack->part_bytes[part];
-		repeat(MAX_PIECES, copy_page, &copying, source);
-		stack->flags |= (__u32)copying.flags;
+		if (!copying)
+			return;
+		*copying = (struct copying){ task, event, stack->part_address[part],
+					     .offset = sizeof(struct wire_stack_event) +
+						       (part ? stack->part_bytes[0] : 0) };
+		copying->end = copying->address + stack->part_bytes[part];
+		repeat(MAX_PIECES, copy_page, copying, source);
+		stack->flags |= (__u32)copying->flags;
 	}
 }

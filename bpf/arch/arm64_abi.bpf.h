@@ -40,10 +40,13 @@ static __always_inline __u64 interrupted_stack_pointer(__u64 signal_stack_end,
 						       struct task_struct *task,
 						       enum stack_source source)
 {
-	struct frame_search search = { task,
-				       (signal_stack_end - FRAME_MIN_BYTES) & -(__u64)FRAME_ALIGN,
-				       0 };
+	LOOP_STATE(struct frame_search, search);
 
-	repeat(FRAME_MORE_BYTES / FRAME_ALIGN, look_for_frame, &search, source);
-	return opaque(&search.found_sp);
+	if (!search)
+		return 0;
+	*search = (struct frame_search){ task,
+					 (signal_stack_end - FRAME_MIN_BYTES) & -(__u64)FRAME_ALIGN,
+					 0 };
+	repeat(FRAME_MORE_BYTES / FRAME_ALIGN, look_for_frame, search, source);
+	return opaque(&search->found_sp);
 }

@@ -4,9 +4,10 @@
 
 #define RED_ZONE_BYTES 128
 
-#define PTHREAD_REACH_BYTES    0 /* a pthread_t is the thread pointer itself */
-#define HAS_GOROUTINE_REGISTER 0 /* that is, Go always keeps its thread-local copy of it current   \
-				  */
+#define PTHREAD_REACH_BYTES 0 /* a pthread_t is the thread pointer itself */
+#define HAS_GOROUTINE_REGISTER                                                                     \
+	0 /* that is, Go always keeps its thread-local copy of it current                          \
+	   */
 
 /* Offsets in the signal frame, which the ABI fixes, back from the saved floating-point state. */
 #define FPSTATE_POINTER_BELOW 224
@@ -41,10 +42,13 @@ static __always_inline __u64 interrupted_stack_pointer(__u64 signal_stack_end,
 						       struct task_struct *task,
 						       enum stack_source source)
 {
-	struct frame_search search = {
+	LOOP_STATE(struct frame_search, search);
+
+	if (!search)
+		return 0;
+	*search = (struct frame_search){
 		task, (signal_stack_end - FPSTATE_MIN_BYTES) & -(__u64)FPSTATE_ALIGN, 0
 	};
-
-	repeat(FPSTATE_MAX_BYTES / FPSTATE_ALIGN, look_for_frame, &search, source);
-	return opaque(&search.found_sp);
+	repeat(FPSTATE_MAX_BYTES / FPSTATE_ALIGN, look_for_frame, search, source);
+	return opaque(&search->found_sp);
 }

@@ -2,8 +2,10 @@
  * Loops that the verifier reads once, and not once for each turn.
  *
  * DEFINE_LOOP(step, type) follows a function `bool step(type *state)`, which returns true to stop.
- * run_loop(turns, step, state) calls it at most that many times. The state is whole words, all of
- * them set. In the legacy build a pointer in it becomes a plain number, which cannot be followed.
+ * LOOP_STATE(type, state) declares a pointer to room for its state, which lasts to the end of the
+ * block, and may be NULL. run_loop(turns, step, state) calls the step at most that many times. The
+ * state is whole words, all of them set. In the legacy build a pointer in it becomes a plain
+ * number, which cannot be followed.
  */
 #pragma once
 
@@ -16,51 +18,61 @@
 	{                                                                                          \
 		return step(state);                                                                \
 	}
+#define LOOP_STATE(type, state)      type state##_room, *(state) = &state##_room
 #define run_loop(turns, step, state) ((void)bpf_loop(turns, step##_turn, state, 0))
 
 #else
 
 /*
  * Before Linux 5.17 there is no bpf_loop. A global function is also read only once, so a short loop
- * calls one that holds another short loop. Before 5.12 it can take no pointer, so the state is lent
- * to it through a map.
+ * calls one that holds another short loop. Before 5.12 it can take no pointer, so the state is in a
+ * map. That also spares the stack, of which a program and all that it calls may use only 512 bytes.
  */
 #define LOOP_STATE_WORDS 16
 #define TURNS_IN_A_BATCH 128
 #define MAX_TURNS        8192
 
-typedef __u64 __attribute__((may_alias)) loop_word;
+/* A loop may be within another, or in a program that has interrupted one. */
+#define MAX_NESTED_LOOPS 8
+
+struct loop_states {
+	__u64 depth;
+	__u64 words[MAX_NESTED_LOOPS][LOOP_STATE_WORDS];
+};
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
 	__type(key, __u32);
-	__type(value, __u64[LOOP_STATE_WORDS]);
+	__type(value, struct loop_states);
 } loop_states SEC(".maps") __weak;
 
-static __always_inline void *lent_state(void)
+/* The innermost state, once that many have been added. */
+static __always_inline void *loop_state_after(__s64 change)
 {
-	return bpf_map_lookup_elem(&loop_states, &(__u32){ 0 });
+	struct loop_states *states = bpf_map_lookup_elem(&loop_states, &(__u32){ 0 });
+
+	if (!states)
+		return NULL;
+	barrier();
+	if (change)
+		states->depth += change;
+	barrier();
+	return states->words[states->depth % MAX_NESTED_LOOPS];
 }
 
-/* What was in the map may be the state of a loop that this program interrupted. */
-static __always_inline void swap_state(loop_word *state, loop_word *lent, __u32 size)
+static __always_inline void end_loop_state(void *state)
 {
-#pragma unroll
-	for (__u32 i = 0; i < size / sizeof(*state); i++) {
-		loop_word word = lent[i];
-
-		lent[i] = state[i];
-		state[i] = word;
-		barrier();
-	}
+	loop_state_after(-1);
 }
 
+#define LOOP_STATE(type, state)                                                                    \
+	type *(state) __attribute__((cleanup(end_loop_state))) = loop_state_after(1)
 #define DEFINE_LOOP(step, type)                                                                    \
 	_Static_assert(sizeof(type) <= LOOP_STATE_WORDS * sizeof(__u64), "the state fits");        \
 	__weak int step##_turn(void)                                                               \
 	{                                                                                          \
-		type *state = lent_state();                                                        \
+		type *state = loop_state_after(0);                                                 \
 		return !state || step(state);                                                      \
 	}                                                                                          \
 	DEFINE_TURNS(step##_batch, step##_turn(), 1, TURNS_IN_A_BATCH)                             \
@@ -75,13 +87,8 @@ static __always_inline void swap_state(loop_word *state, loop_word *lent, __u32 
 	}
 #define run_loop(turns, step, state)                                                               \
 	({                                                                                         \
-		loop_word *lent_ = lent_state();                                                   \
 		_Static_assert((turns) <= MAX_TURNS, "the loop is long enough");                   \
-		if (lent_) {                                                                       \
-			swap_state((loop_word *)(state), lent_, sizeof(*(state)));                 \
-			(turns) <= TURNS_IN_A_BATCH ? step##_batch(turns) : step##_batches(turns); \
-			swap_state((loop_word *)(state), lent_, sizeof(*(state)));                 \
-		}                                                                                  \
+		(turns) <= TURNS_IN_A_BATCH ? step##_batch(turns) : step##_batches(turns);         \
 	})
 
 #endif

@@ -109,16 +109,21 @@ static __always_inline void send_frozen_stack(struct task_struct *task,
 		return;
 
 	event_space space;
-	struct chunk_walk walk = { task, .layout = *layout };
+	LOOP_STATE(struct chunk_walk, walk);
+
+	if (!walk)
+		return;
+	*walk = (struct chunk_walk){ task, .layout = *layout };
+
 	__u64 first = reference_at(
-		&walk, user_word(entry + ENTRY_CONTINUATION, task, source) + layout->first_chunk,
+		walk, user_word(entry + ENTRY_CONTINUATION, task, source) + layout->first_chunk,
 		source);
 
-	begin_chunks(&walk, first);
-	repeat(WIRE_MAX_CHUNKS, count_chunk, &walk, source);
+	begin_chunks(walk, first);
+	repeat(WIRE_MAX_CHUNKS, count_chunk, walk, source);
 
-	__u64 count = opaque(&walk.count);
-	bool is_cut = count > WIRE_MAX_CHUNK_PIECES || opaque(&walk.next_chunk);
+	__u64 count = opaque(&walk->count);
+	bool is_cut = count > WIRE_MAX_CHUNK_PIECES || opaque(&walk->next_chunk);
 
 	if (!count)
 		return;
@@ -127,23 +132,23 @@ static __always_inline void send_frozen_stack(struct task_struct *task,
 
 	__u64 size = sizeof(struct wire_frozen_stack) + count * sizeof(struct wire_chunk_piece);
 
-	walk.event = reserve_event(&space, task, size);
+	walk->event = reserve_event(&space, task, size);
 
-	struct wire_frozen_stack *event = event_bytes(walk.event, 0, sizeof(*event));
+	struct wire_frozen_stack *event = event_bytes(walk->event, 0, sizeof(*event));
 
 	if (!event) {
-		discard_event(walk.event);
+		discard_event(walk->event);
 		return;
 	}
-	begin_chunks(&walk, first);
-	repeat(WIRE_MAX_CHUNK_PIECES + WIRE_MAX_CHUNKS, copy_piece, &walk, source);
+	begin_chunks(walk, first);
+	repeat(WIRE_MAX_CHUNK_PIECES + WIRE_MAX_CHUNKS, copy_piece, walk, source);
 	fill_header(&event->header, WIRE_FROZEN_STACK, now_ns);
 	event->tgid = owner->tgid;
 	event->tid = owner->tid;
 	event->entry = entry;
 	event->is_cut = is_cut;
-	event->count = walk.count;
-	submit_event(walk.event, size, BPF_RB_NO_WAKEUP);
+	event->count = walk->count;
+	submit_event(walk->event, size, BPF_RB_NO_WAKEUP);
 }
 
 static __always_inline __u64 wide_reference_at(__u64 address, const struct wire_parking *layout)

@@ -151,17 +151,20 @@ static __always_inline void send_php_frames(struct frames_order order,
 					    const struct wire_php *layout, enum stack_source source)
 {
 	event_space space;
-	struct php_walk walk = { order.task, *layout,
-				 .instruction = order.owner->runtime_register };
+	LOOP_STATE(struct php_walk, walk);
 
-	walk.frame = user_word(layout->current_frame, order.task, source);
-	walk.size_bytes = opaque(&walk.size_bytes);
-	repeat(WIRE_MAX_PHP_FRAMES, measure_php_frame, &walk, source);
-	walk.event = reserve_frames(&space, order.task, opaque(&walk.size_bytes));
-	walk.frame = user_word(layout->current_frame, order.task, source);
-	walk.size_bytes = 0;
-	walk.size_bytes = opaque(&walk.size_bytes);
-	repeat(WIRE_MAX_PHP_FRAMES, copy_php_frame, &walk, source);
-	submit_frames(walk.event, order, WIRE_PHP, opaque(&walk.size_bytes),
-		      opaque(&walk.frame) ? FRAMES_ARE_CUT : 0);
+	if (!walk)
+		return;
+	*walk = (struct php_walk){ order.task, *layout,
+				   .instruction = order.owner->runtime_register };
+	walk->frame = user_word(layout->current_frame, order.task, source);
+	walk->size_bytes = opaque(&walk->size_bytes);
+	repeat(WIRE_MAX_PHP_FRAMES, measure_php_frame, walk, source);
+	walk->event = reserve_frames(&space, order.task, opaque(&walk->size_bytes));
+	walk->frame = user_word(layout->current_frame, order.task, source);
+	walk->size_bytes = 0;
+	walk->size_bytes = opaque(&walk->size_bytes);
+	repeat(WIRE_MAX_PHP_FRAMES, copy_php_frame, walk, source);
+	submit_frames(walk->event, order, WIRE_PHP, opaque(&walk->size_bytes),
+		      opaque(&walk->frame) ? FRAMES_ARE_CUT : 0);
 }

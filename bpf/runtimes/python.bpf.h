@@ -121,32 +121,36 @@ static __always_inline void send_python_frames(struct frames_order order,
 {
 	struct task_struct *task = order.task;
 	event_space space;
-	struct python_walk walk = { task, *layout, .thread_pointer = order.owner->thread_pointer };
+	LOOP_STATE(struct python_walk, walk);
 
-	walk.interpreter = user_word(layout->interpreters, task, source);
-	walk.thread_state = opaque(&walk.thread_state);
-	repeat(MAX_PYTHON_THREADS, look_for_thread, &walk, source);
-
-	__u64 state = opaque(&walk.thread_state);
-
-	if (!state || opaque(&walk.thread_pointer) != FOUND)
+	if (!walk)
 		return;
-	walk.c_frame = user_word(state + layout->thread_c_frame, task, source);
+	*walk = (struct python_walk){ task, *layout,
+				      .thread_pointer = order.owner->thread_pointer };
+	walk->interpreter = user_word(layout->interpreters, task, source);
+	walk->thread_state = opaque(&walk->thread_state);
+	repeat(MAX_PYTHON_THREADS, look_for_thread, walk, source);
+
+	__u64 state = opaque(&walk->thread_state);
+
+	if (!state || opaque(&walk->thread_pointer) != FOUND)
+		return;
+	walk->c_frame = user_word(state + layout->thread_c_frame, task, source);
 
 	__u64 innermost = user_word(layout->thread_frame ? state + layout->thread_frame
-							 : walk.c_frame + layout->c_frame_current,
+							 : walk->c_frame + layout->c_frame_current,
 				    task, source);
 
-	walk.frame = innermost;
-	repeat(WIRE_MAX_PYTHON_FRAMES, count_frame, &walk, source);
+	walk->frame = innermost;
+	repeat(WIRE_MAX_PYTHON_FRAMES, count_frame, walk, source);
 
-	__u64 count = opaque(&walk.count);
-	__u32 flags = opaque(&walk.frame) ? FRAMES_ARE_CUT : 0;
+	__u64 count = opaque(&walk->count);
+	__u32 flags = opaque(&walk->frame) ? FRAMES_ARE_CUT : 0;
 
-	walk.event = reserve_frames(&space, task, count * sizeof(struct wire_python_frame));
-	walk.frame = innermost;
-	walk.count = 0;
-	repeat(WIRE_MAX_PYTHON_FRAMES, copy_frame, &walk, source);
-	submit_frames(walk.event, order, WIRE_PYTHON,
-		      opaque(&walk.count) * sizeof(struct wire_python_frame), flags);
+	walk->event = reserve_frames(&space, task, count * sizeof(struct wire_python_frame));
+	walk->frame = innermost;
+	walk->count = 0;
+	repeat(WIRE_MAX_PYTHON_FRAMES, copy_frame, walk, source);
+	submit_frames(walk->event, order, WIRE_PYTHON,
+		      opaque(&walk->count) * sizeof(struct wire_python_frame), flags);
 }

@@ -219,24 +219,30 @@ static __always_inline void send_ruby_frames(struct frames_order order,
 		return;
 
 	event_space space;
-	struct ruby_walk walk = { task, .layout = *layout };
+	LOOP_STATE(struct ruby_walk, walk);
+
+	if (!walk)
+		return;
+	*walk = (struct ruby_walk){ task, .layout = *layout };
+
 	__u32 flags = is_ruby_collecting(layout, context, task, source) ? FRAMES_IN_COLLECTION : 0;
 
-	walk.control = user_word(context + RUBY_FRAME, task, source);
-	walk.end = ruby_stack_end(context, task, source);
-	walk.env = opaque(&walk.count);
-	walk.count = opaque(&walk.count);
+	walk->control = user_word(context + RUBY_FRAME, task, source);
+	walk->end = ruby_stack_end(context, task, source);
+	walk->env = opaque(&walk->count);
+	walk->count = opaque(&walk->count);
 
-	__u64 count = walk.control < walk.end ? (walk.end - walk.control) / layout->frame_bytes : 0;
+	__u64 count =
+		walk->control < walk->end ? (walk->end - walk->control) / layout->frame_bytes : 0;
 
 	if (count > WIRE_MAX_RUBY_FRAMES)
 		count = WIRE_MAX_RUBY_FRAMES;
-	walk.event = reserve_frames(&space, task, count * sizeof(struct wire_ruby_frame));
-	repeat(MAX_RUBY_TURNS, copy_ruby_frame, &walk, source);
-	if (opaque(&walk.control) < walk.end)
+	walk->event = reserve_frames(&space, task, count * sizeof(struct wire_ruby_frame));
+	repeat(MAX_RUBY_TURNS, copy_ruby_frame, walk, source);
+	if (opaque(&walk->control) < walk->end)
 		flags |= FRAMES_ARE_CUT;
-	submit_frames(walk.event, order, WIRE_RUBY,
-		      opaque(&walk.count) * sizeof(struct wire_ruby_frame), flags);
+	submit_frames(walk->event, order, WIRE_RUBY,
+		      opaque(&walk->count) * sizeof(struct wire_ruby_frame), flags);
 }
 
 /*

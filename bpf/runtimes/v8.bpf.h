@@ -120,18 +120,21 @@ static __always_inline void send_v8_frames(struct frames_order order, const stru
 					   __u64 stack_end, enum stack_source source)
 {
 	event_space space;
-	struct v8_walk walk = { order.task, *layout, .window = order.owner->sp & -sizeof(__u64),
-				.end = stack_end };
+	LOOP_STATE(struct v8_walk, walk);
 
-	if (walk.window >= stack_end)
+	if (!walk)
 		return;
-	walk.room = (stack_end - walk.window) / V8_MIN_FRAME_BYTES;
-	if (walk.room > WIRE_MAX_V8_FRAMES)
-		walk.room = WIRE_MAX_V8_FRAMES;
-	walk.event = reserve_frames(&space, order.task, walk.room * sizeof(struct wire_v8_frame));
-	walk.candidates = walk.count = opaque(&walk.count);
-	walk.shared_map = walk.script_map = opaque(&walk.count);
-	repeat(MAX_V8_TURNS, find_v8_frame, &walk, source);
-	submit_frames(walk.event, order, WIRE_V8,
-		      opaque(&walk.count) * sizeof(struct wire_v8_frame), 0);
+	*walk = (struct v8_walk){ order.task, *layout, .window = order.owner->sp & -sizeof(__u64),
+				  .end = stack_end };
+	if (walk->window >= stack_end)
+		return;
+	walk->room = (stack_end - walk->window) / V8_MIN_FRAME_BYTES;
+	if (walk->room > WIRE_MAX_V8_FRAMES)
+		walk->room = WIRE_MAX_V8_FRAMES;
+	walk->event = reserve_frames(&space, order.task, walk->room * sizeof(struct wire_v8_frame));
+	walk->candidates = walk->count = opaque(&walk->count);
+	walk->shared_map = walk->script_map = opaque(&walk->count);
+	repeat(MAX_V8_TURNS, find_v8_frame, walk, source);
+	submit_frames(walk->event, order, WIRE_V8,
+		      opaque(&walk->count) * sizeof(struct wire_v8_frame), 0);
 }

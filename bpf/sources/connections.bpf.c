@@ -147,10 +147,13 @@ int list_sockets(struct bpf_iter__task *ctx)
 		return 0;
 
 	struct fdtable *table = BPF_CORE_READ(task, files, fdt);
-	struct descriptors descriptors = { address_of(task), (__u64)BPF_CORE_READ(table, fd),
-					   BPF_CORE_READ(table, max_fds) };
+	LOOP_STATE(struct descriptors, descriptors);
 
-	if (descriptors.left)
-		run_loop(MAX_DESCRIPTORS, visit_descriptor, &descriptors);
+	if (!descriptors)
+		return 0;
+	*descriptors = (struct descriptors){ address_of(task), (__u64)BPF_CORE_READ(table, fd),
+					     BPF_CORE_READ(table, max_fds) };
+	if (descriptors->left)
+		run_loop(MAX_DESCRIPTORS, visit_descriptor, descriptors);
 	return 0;
 }

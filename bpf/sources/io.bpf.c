@@ -290,12 +290,15 @@ DEFINE_LOOP(forget_merged, struct merged)
 /* Returns how many bios the request had. */
 static __always_inline __u64 forget_bios(struct bio *first, __u64 key, __u64 now_ns)
 {
-	struct merged merged = { BPF_CORE_READ(first, bi_next), now_ns, .count = 1 };
+	LOOP_STATE(struct merged, merged);
 
+	if (!merged)
+		return 1;
+	*merged = (struct merged){ BPF_CORE_READ(first, bi_next), now_ns, .count = 1 };
 	bpf_map_delete_elem(&in_flight, &key);
-	if (merged.next)
-		run_loop(MAX_BIOS, forget_merged, &merged);
-	return opaque(&merged.count);
+	if (merged->next)
+		run_loop(MAX_BIOS, forget_merged, merged);
+	return opaque(&merged->count);
 }
 
 static __always_inline void count_request(struct request *request, const struct wire_io *known,

@@ -205,10 +205,13 @@ static __always_inline __u64 moved_bytes(const struct pt_regs *regs, __u64 call,
 	if (call != SYS_RECVMMSG && call != SYS_SENDMMSG)
 		return result;
 
-	struct messages messages = { SYSCALL_ARG2(regs), .left = result };
+	LOOP_STATE(struct messages, messages);
 
-	run_loop(MAX_MESSAGES, add_message, &messages);
-	return opaque(&messages.bytes);
+	if (!messages)
+		return 0;
+	*messages = (struct messages){ SYSCALL_ARG2(regs), .left = result };
+	run_loop(MAX_MESSAGES, add_message, messages);
+	return opaque(&messages->bytes);
 }
 
 /* Returns the socket's entry if the call sent a request. */

@@ -18,6 +18,7 @@ struct task_struct {
 
 /* What bpf/reader.bpf.h and bpf/compat/ define. There is no verifier to hide anything from. */
 #define DEFINE_STEP(step, type)
+#define LOOP_STATE(type, state) type state##_room, *(state) = &state##_room
 #define repeat(turns, step, state, source)                                                         \
 	({                                                                                         \
 		size_t left_ = (turns);                                                            \

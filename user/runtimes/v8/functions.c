@@ -13,8 +13,9 @@
 /* Words of a scope's description, after its map. From V8 13 on, its range comes first. */
 #define SCOPE_VARIABLE_COUNT 2
 #define SCOPE_EARLY_RANGE    3
-#define MAX_LISTED_VARIABLES 75 /* from there on their names are in a table, which takes one word  \
-				 */
+#define MAX_LISTED_VARIABLES                                                                       \
+	75 /* from there on their names are in a table, which takes one word                       \
+	    */
 #define SCOPE_NAME_WORDS 2
 
 #define FILE_SCHEME "file://"
