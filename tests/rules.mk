@@ -81,7 +81,7 @@ test-record test-sanitizers test-degraded test-tools test-languages test-java te
 	$(TEST_PATH) SOURCES="$(CURDIR)/tests/programs/sources" RUNTIMES="$(CURDIR)/.cache" $(OUT)/tests/$@ $(CRITERION)
 
 # The guests run the legacy build too, but with one CPU and few runtimes.
-LEGACY_TESTS := @(states/a_storm*|wakers/a_process*|peers/a_server*|stacks/@(asleep*|in_a_co*|through_a_signal*|of_virtual*)|names/python*|runtimes/go_with*)
+LEGACY_TESTS := @(states/a_storm*|wakers/a_process*|peers/a_server*|stacks/@(asleep*|in_a_co*|through_a_signal*|of_virtual*)|names/@(python*|ruby|php|node)|go/with_c*)
 test-legacy: test-programs fetch-jdks
 	EBPROF_LEGACY_BPF=1 $(MAKE) --no-print-directory -j1 test-record test-languages test-java ONLY='$(LEGACY_TESTS)'
 

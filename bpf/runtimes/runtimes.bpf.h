@@ -60,7 +60,7 @@ static __always_inline __u64 runtime_lock(const struct wire_runtime *runtime, __
 		runtime->ruby.thread_slot ? ruby_lock(&runtime->ruby, futex, thread_pointer) : 0;
 
 	if (ractor) {
-		*flags |= WIRE_ON_GVL;
+		*flags |= WIRE_ON_GIL | WIRE_ON_GVL;
 		return ractor;
 	}
 	if (runtime->parking.thread_slot)

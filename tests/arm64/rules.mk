@@ -8,7 +8,7 @@ SOURCES   := tests/programs/sources
 SPECIMENS := $(OUT)/specimens
 SIGNED    := -mbranch-protection=standard
 SPECIMEN_FILES := $(addprefix $(SPECIMENS)/,native native-long-stubs native-bare native-framed stacks-signed throws-signed \
-	work-go Work.class Virtual.class libwork.so)
+	work-go hops-go Work.class Virtual.class libwork.so)
 
 guest-programs: $(OUT)/ebprof-static $(PROGRAMS) $(patsubst %,$(OUT)/tests/test-%,record degraded machine drastic arm64) \
 	$(SPECIMEN_FILES)
@@ -36,7 +36,7 @@ $(SPECIMENS)/stacks-signed: tests/programs/stacks.c $(PROGRAM_HEADERS)
 $(SPECIMENS)/throws-signed: $(SOURCES)/throws.cc
 	$(call step,CXX ) $(TOOLS)g++ -O2 -Itests/programs $(SIGNED) $< -o $@
 
-$(SPECIMENS)/work-go: $(SOURCES)/work.go
+$(SPECIMENS)/%-go: $(SOURCES)/%.go
 	$(call step,GO  ) GOCACHE=$(CURDIR)/.cache/go GOARCH=arm64 CGO_ENABLED=1 CC=$(TOOLS)gcc go build -o $@ $<
 
 $(SPECIMENS)/%.class: $(SOURCES)/%.java

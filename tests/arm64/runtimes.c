@@ -1,4 +1,5 @@
-/* Go and Debian's Java on arm64. Python is among the tests of every guest. */
+/* Go and Debian's Java on arm64. Python, Ruby, PHP and Node are among the tests of every guest. */
+#include "support/go.h"
 #include "support/java.h"
 
 SCRATCH_SUITE(runtimes);
@@ -21,6 +22,11 @@ Test(runtimes, go_with_c)
 		number_at(json_find(json_at(report_json(""), "functions"), "name", "main.consume"),
 			  "calls"),
 		1);
+}
+
+Test(runtimes, gos_changes_of_stack)
+{
+	check_hops("hops-go");
 }
 
 Test(runtimes, java)

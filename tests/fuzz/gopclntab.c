@@ -18,6 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		assert(gopclntab_find(&table, function->start) == function);
 		gopclntab_frame_bytes(&table, function, function->start);
 		gopclntab_frame_bytes(&table, function, end - 1);
+		assert(strlen(gopclntab_file(&table, function)) < size);
 	}
 	assert(!gopclntab_find(&table, end));
 	vec_free(&table.functions);

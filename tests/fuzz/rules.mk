@@ -3,17 +3,17 @@
 # keeps what it learns in build/fuzz/corpus. An input that fails is saved as build/fuzz/TARGET-*, and
 # `make fuzz-TARGET INPUT=FILE` runs it again.
 
-FUZZ_TARGETS := records chunks perf_map gopclntab hosts work_file unwind hotspot kafka
+FUZZ_TARGETS := records chunks perf_map gopclntab hosts work_file unwind hotspot scripts kafka
 FUZZ_SECONDS ?= 600
 FUZZ_RUNS    := 20000
 test-fuzz-records: FUZZ_RUNS := 1000
-test-fuzz-chunks test-fuzz-hosts test-fuzz-work_file test-fuzz-hotspot: FUZZ_RUNS := 5000
+test-fuzz-chunks test-fuzz-hosts test-fuzz-work_file test-fuzz-hotspot test-fuzz-scripts: FUZZ_RUNS := 5000
 
 # Unoptimised, since in the brief run most of the time goes to the compiler.
 FUZZ_FLAGS   := $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -O0 -gline-tables-only
 FUZZ_SOURCES := tests/fuzz/fuzz.c tests/unit/exercise.c $(wildcard user/fleet/host*.c) \
-	$(addprefix user/,sources/work/work_file.c sources/kafka/consumer.c sources/kafka/protocol.c runtimes/go/gopclntab.c runtimes/perf_map/perf_map.c) \
-	$(filter-out %/jvm.c %/runtime.c,$(wildcard user/runtimes/hotspot/*.c)) \
+	$(addprefix user/,sources/work/work_file.c sources/kafka/consumer.c sources/kafka/protocol.c runtimes/go/gopclntab.c runtimes/go/switches.c runtimes/memory.c runtimes/interpreted.c runtimes/perf_map/perf_map.c) \
+	$(filter-out %/jvm.c %/runtime.c,$(wildcard $(patsubst %,user/runtimes/%/*.c,hotspot python ruby php v8))) \
 	$(filter $(foreach folder,arch base symbols unwind recording profile analysis render,user/$(folder)/%),$(USER_SOURCES))
 FUZZ_SEEDS   := build/fuzz/seeds
 # Addresses steer the fuzzer, so they are fixed where that is allowed. The environment shifts them.

@@ -119,7 +119,7 @@ static void save_stacks(void)
 }
 
 /* Mostly the bytes that stand for small numbers and for addresses of code. */
-static void save_jvms(void)
+static void save_heaps(void)
 {
 	uint64_t seed = 1;
 	uint8_t bytes[2048];
@@ -131,6 +131,7 @@ static void save_jvms(void)
 			bytes[at] = (uint8_t)(random >> 8) % (random % 3 ? 192 : 2);
 		}
 		save("hotspot", bytes, sizeof(bytes));
+		save("scripts", bytes, sizeof(bytes));
 	}
 }
 
@@ -158,7 +159,7 @@ int main(int argc, char **argv)
 		save_recording(argv[i]);
 	save_go_table();
 	save_stacks();
-	save_jvms();
+	save_heaps();
 	save_fetch();
 	save_text(
 		"perf_map",

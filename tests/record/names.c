@@ -1,6 +1,6 @@
 /* Names are right, or are not given. */
-#include "support/python.h"
 #include "support/report.h"
+#include "support/scripts.h"
 
 SCRATCH_SUITE(names);
 
@@ -45,6 +45,21 @@ Test(names, a_hostile_process_name_stays_text)
 Test(names, python_functions_among_native_ones)
 {
 	check_python("/usr/bin/python3");
+}
+
+Test(names, ruby)
+{
+	check_ruby("/usr/bin/ruby");
+}
+
+Test(names, php)
+{
+	check_php("/usr/bin/php -n");
+}
+
+Test(names, node)
+{
+	check_node("$(PATH=$PATH:/usr/bin command -v node)");
 }
 
 Test(names, ebprofs_own_programs_are_in_no_stack)

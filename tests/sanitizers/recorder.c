@@ -82,14 +82,12 @@ Test(sanitizers, python_and_go)
 	check("./work", "cpu", ";main.inGo");
 }
 
-/* It is attached to, since a slow recorder would find its map gone with its /tmp. */
-Test(sanitizers, node)
+Test(sanitizers, node_ruby_and_php)
 {
-	struct job target = start(
-		"unshare -m sh -c 'work=$(cat $SOURCES/work.js) && mount -t tmpfs tmpfs /tmp && cd /tmp && exec node --perf-basic-prof -e \"$work; console.log(/started/); for (;;) consume()\"'");
-
-	await(fmt("grep -q started %s", target.out_path));
-	check(fmt("-d 2 -p %d", target.pid), "cpu", "hotLoop|consume");
+	check("node $SOURCES/work.js", "cpu", ";consume");
+	check("ruby --disable-gems --yjit --yjit-exec-mem-size=16 $SOURCES/work.rb", "wall",
+	      ";Service.größe");
+	check("php $SOURCES/work.php", "wall", ";Shop.größe");
 }
 
 static void check_flipped(pid_t pid, const char *settings, int one_in)

@@ -83,7 +83,7 @@ static void check_kernel_bugs(struct checkup *checkup)
 
 void check_bpf(struct checkup *checkup)
 {
-	static const char gives[] = "waits, disks, memory, Python frames and deep stacks";
+	static const char gives[] = "waits, disks, memory, interpreted frames and deep stacks";
 	const struct load_order order = { { .kind = SCOPE_PROCESSES },
 					  sources_features(),
 					  ALL_USES,

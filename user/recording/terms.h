@@ -58,7 +58,7 @@ enum wait_flags {
 	WAIT_KILLED = 1 << 7, /* it ended because its process did */
 	WAIT_NOT_RELEASED =
 		1 << 8, /* it was on a futex, and something other than a futex call ended it */
-	WAIT_ON_GVL = 1 << 9, /* Ruby's */
+	WAIT_ON_GVL = 1 << 9, /* with WAIT_ON_GIL, where that is Ruby's */
 };
 
 /* How a blocked wait ended. Only its last record says. */

@@ -18,7 +18,7 @@ module Service
   end
 
   def self.litter
-    4.times { GC.start }
+    20.times { GC.start }
   end
 
   define_method(:größe) { |seconds| sleep(seconds) }

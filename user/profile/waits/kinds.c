@@ -10,9 +10,7 @@
 static enum wait_kind kind_on_futex(unsigned roles, unsigned flags)
 {
 	if (flags & WAIT_ON_GIL)
-		return KIND_GIL;
-	if (flags & WAIT_ON_GVL)
-		return KIND_GVL;
+		return flags & WAIT_ON_GVL ? KIND_GVL : KIND_GIL;
 	if (flags & WAIT_ON_MONITOR || roles & ROLE_ENTERS_MONITOR)
 		return KIND_MONITOR;
 	if (roles & ROLE_TAKES_LOCK ||
@@ -115,8 +113,8 @@ static bool is_of_lock(struct waiting *waiting, const struct holding *holding)
 
 	if (holding->entry)
 		return kind_is_lock(waiting->entries.items[holding->entry - 1].kind);
-	if (holding->flags & (WAIT_ON_GIL | WAIT_ON_GVL | WAIT_ON_MONITOR)) {
-		lock->kind = kind_on_futex(0, holding->flags);
+	if (holding->flags & (WAIT_ON_GIL | WAIT_ON_MONITOR)) {
+		lock->kind = MAX(lock->kind, kind_on_futex(0, holding->flags));
 		return true;
 	}
 	if (lock->contended_ns || lock->other_ns)

@@ -29,6 +29,8 @@ static const struct {
 	  "lock_contended read_contended write_contended lock_slow lock_shared_slow "
 	  "lock_exclusive_slow LockSlow Lock::lock take_gil LWLockAcquire ^runtime.lock" },
 	{ ROLE_TAKES_LOCK, IN_SYSTEM, "Lock.lock Lock.tryLock StampedLock.acquire" },
+	{ ROLE_RUBY_LOCK, IN_SYSTEM,
+	  "^Thread::Mutex#lock ^Thread::Mutex#synchronize ^Monitor#enter ^Monitor#synchronize" },
 	{ ROLE_ENTERS_MONITOR, IN_SYSTEM,
 	  "ObjectMonitor5enter ObjectMonitor6EnterI ObjectMonitor14enter_internal" },
 	{ ROLE_QUEUES_ON_LATCH, IN_PROGRAM, "^ProcSleep ^WaitOnLock ^LockAcquire" },
@@ -45,7 +47,8 @@ static const struct {
 	{ ROLE_HAS_WORK, IN_SYSTEM,
 	  "FutureTask.awaitDone CompletableFuture.waitingGet CompletableFuture.timedGet "
 	  "BlockingQueue.put Semaphore.acquire CyclicBarrier.await SafepointSynchronize5block "
-	  "VMThread7execute ^Future.result ^Queue.put ^Semaphore.acquire ^Barrier.wait" },
+	  "VMThread7execute ^Future.result ^Queue.put ^Semaphore.acquire ^Barrier.wait "
+	  "^Thread::SizedQueue#push" },
 	{ ROLE_AWAITS_WORK, IN_USER_CODE,
 	  "^runtime.stopm ^runtime.sysmon ^runtime.netpoll ThreadPoolExecutor.getTask "
 	  "ForkJoinPool.awaitWork" },
@@ -62,6 +65,7 @@ static const struct {
 	{ ROLE_COLLECTS, IN_USER_CODE,
 	  "^runtime.gcBgMarkWorker ^runtime.gcAssistAlloc ^runtime.bgsweep ^gc_collect_main ^gc_marks "
 	  "^gc_sweep 4Heap14CollectGarbage ^zend_gc_collect" },
+	{ ROLE_COLLECTS, IN_PROGRAM, "^[GC]" }, /* Ruby's, whose own names may have been stripped */
 	{ ROLE_INTERRUPT, IN_KERNEL, "common_interrupt sysvec_ el1_interrupt el0_interrupt" },
 	{ ROLE_SOFTIRQ, IN_KERNEL, "do_softirq handle_softirqs" },
 	{ ROLE_TIMER, IN_KERNEL, "^hrtimer_wakeup hrtimer_run_queues ^call_timer_fn" },
@@ -126,13 +130,20 @@ unsigned roles_of_stack(struct roles *roles, uint32_t stack)
 {
 	const struct catalog *catalog = roles->catalog;
 	unsigned found = 0;
+	bool has_met_script = false;
 
 	for (int depth = 0; stack && depth < MAX_DEPTH;
 	     depth++, stack = catalog->stacks.items[stack].parent) {
 		uint32_t frame = catalog->stacks.items[stack].frame;
 		const struct catalog_module *module = catalog_frame_module(catalog, frame);
+		unsigned own = roles_of_frame(roles, frame);
 
-		found |= roles_of_frame(roles, frame);
+		/*
+		 * Ruby wakes a thread when its turn at the GVL comes, so the waker need not be the
+		 * lock's holder. And `synchronize` stays on the stack while the lock is held.
+		 */
+		found |= own | (own & ROLE_RUBY_LOCK && !has_met_script ? ROLE_HAS_WORK : 0);
+		has_met_script |= module->kind == MODULE_INTERPRETED;
 		if (text_starts(path_name(module->path), "_queue."))
 			found |= ROLE_PYTHON_QUEUE;
 		if (module->kind != MODULE_INTERPRETED || module_is_runtime(module))

@@ -26,6 +26,7 @@ enum role {
 	ROLE_RECEIVES = 1 << 17, /* from a channel of Rust's */
 	ROLE_INTERRUPT = 1 << 18,
 	ROLE_COLLECTS = 1 << 19, /* garbage */
+	ROLE_RUBY_LOCK = 1 << 20,
 };
 
 /* Set the catalog, which must be complete, zero the rest, and end with roles_release. */

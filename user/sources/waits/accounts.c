@@ -23,7 +23,8 @@ _Static_assert((int)WIRE_ON_GIL == WAIT_ON_GIL && (int)WIRE_ON_GVL == WAIT_ON_GV
 struct account {
 	uint64_t until_ns;
 	uint64_t state_ns[STATE_COUNT];
-	uint64_t false_lock_ns, moved_ns; /* in sleeps that BPF takes for waits on locks */
+	/* In sleeps, by the state that BPF takes them for. */
+	uint64_t disguised_ns[STATE_COUNT], moved_ns[STATE_COUNT];
 
 	uint64_t episode; /* the one that the rest is about, or 0 */
 	uint32_t thread;
@@ -169,7 +170,7 @@ static void put_wait(struct waits *waits, struct account *account, const struct 
 			describe_blocking(&record, progress);
 		progress->part_ns[i] += duration_ns;
 		if (is_sleep && !i)
-			account->false_lock_ns += duration_ns + record.others_ns;
+			account->disguised_ns[wait->state] += duration_ns + record.others_ns;
 		emit_at(waits->emitter, time_ns, &(struct record){ RECORD_WAIT, .wait = record });
 	}
 }
@@ -195,20 +196,22 @@ void waits_on_end(struct waits *waits, const struct wire_wait_end *event)
 	account->episode = 0;
 }
 
-/* Moves the sleeps that only their stacks show up, as far as the time in locks allows. */
+/* Moves the sleeps that only their stacks show up, as far as the time in each state allows. */
 static void correct_totals(struct account *account, const struct wire_totals *event,
 			   uint64_t totals_ns[STATE_COUNT])
 {
-	uint64_t false_ns = account->false_lock_ns, lock_ns = event->state_ns[STATE_LOCK];
-
-	if (is_disguised_sleep(account, &event->wait))
-		false_ns += event->wait.blocked_ns -
-			    MIN(event->wait.blocked_ns, account->progress.part_ns[0]);
-	false_ns = MIN(false_ns, lock_ns - MIN(lock_ns, account->state_ns[STATE_LOCK]));
-	account->moved_ns = MAX(account->moved_ns, false_ns);
 	memcpy(totals_ns, event->state_ns, sizeof(event->state_ns));
-	totals_ns[STATE_LOCK] -= MIN(account->moved_ns, lock_ns);
-	totals_ns[STATE_SLEEP] += account->moved_ns;
+	for (enum state state = 0; state < STATE_COUNT; state++) {
+		uint64_t false_ns = account->disguised_ns[state], own_ns = event->state_ns[state];
+
+		if (event->wait.state == state && is_disguised_sleep(account, &event->wait))
+			false_ns += event->wait.blocked_ns -
+				    MIN(event->wait.blocked_ns, account->progress.part_ns[0]);
+		false_ns = MIN(false_ns, own_ns - MIN(own_ns, account->state_ns[state]));
+		account->moved_ns[state] = MAX(account->moved_ns[state], false_ns);
+		totals_ns[state] -= MIN(account->moved_ns[state], own_ns);
+		totals_ns[STATE_SLEEP] += account->moved_ns[state];
+	}
 }
 
 static pid_t look_up_owner(struct waits *waits, struct progress *progress,
