@@ -86,6 +86,9 @@ Test(ruby, a_thread_is_idle_at_an_empty_queue_and_not_at_a_mutex)
 	must("ebprof record ruby --disable-gems -e 'M = Mutex.new; def hold = M.synchronize { sleep 0.5 }; def want = M.synchronize {}\n"
 	     "def idle = Mutex.new.synchronize { Queue.new.pop }; sleep 0.1; Thread.new { idle }\n"
 	     "[Thread.new { hold }, Thread.new { sleep 0.1; want }].each(&:join)'");
-	assert_has(report_folded("--view wait --no-idle"), "Object#want");
-	assert_lacks(report_folded("--view wait --no-idle"), "Queue#pop");
+
+	const char *busy = report_folded("--view wait --no-idle");
+
+	assert_time_near(weight_matching(busy, ";Object#want;") / 1e6, 0.4, 0.05);
+	assert_time_near(weight_matching(busy, ";Object#idle;") / 1e6, 0, 0.02);
 }

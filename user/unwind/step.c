@@ -85,7 +85,7 @@ bool frame_leave_by_search(struct generated_frame *frame, uint64_t max_words, ca
 			   const void *context)
 {
 	const struct registers own = frame->regs;
-	uint64_t link, sp = frame_sp(frame);
+	uint64_t link = 0, sp = frame_sp(frame);
 	struct code call;
 
 	/* Until the code makes a call of its own, the register has the return address. */

@@ -152,12 +152,17 @@ static void name_frame_owner(const struct step *step)
 
 	if (v8_has_script(functions, step->function) && v8_is_object(bytecode) &&
 	    !(uint32_t)offset) {
-		/* It is saved in the frame only for a call, and counts from the tagged pointer. */
-		offset = step->frame->interrupted && regs[REG_V8_BYTECODE_ARRAY] == bytecode
-				 ? regs[REG_V8_BYTECODE_OFFSET]
-				 : offset >> 32;
+		/*
+		 * It is saved in the frame only for a call, and counts from the tagged pointer. The
+		 * code that handles a bytecode may have a frame of its own, and mostly leaves the
+		 * registers alone.
+		 */
+		bool is_live =
+			step->frame->callees->count <= 1 && regs[REG_V8_BYTECODE_ARRAY] == bytecode;
+
+		offset = is_live ? regs[REG_V8_BYTECODE_OFFSET] : offset >> 32;
 		offset -= functions->heap.build->of[V8_BYTECODE_DATA] - V8_TAG;
-		if (offset <= INT32_MAX)
+		if (offset <= INT32_MAX && (offset || is_live))
 			position =
 				v8_function_position(functions, step->function, bytecode, offset);
 	}
