@@ -1,7 +1,7 @@
 /*
- * A process of Python, Ruby, PHP, Node or Go whose memory is the input, as are the frames that BPF
- * sends. An address keeps its value once it has been read, so that objects hold together, until the
- * input says that everything has moved.
+ * A process of Python, Ruby, PHP, Node or Go. Its memory begins as a few sound objects, since
+ * chance would never get past the checks of their types, and the input replaces any word as it is
+ * first read. Now and then everything moves, and the words are chosen anew.
  */
 #include "fuzz/fuzz.h"
 #include "runtimes/go/switches.h"
@@ -12,16 +12,74 @@
 #include "runtimes/v8/step.h"
 #include "unwind/step.h"
 
-#define HEAP_START   UINT64_C(0x10000000)
-#define OBJECT_BYTES 256U
-#define OBJECTS      64U
-#define STACK_START  UINT64_C(0x70000000)
-#define STACK_WORDS  64U
-#define MAX_READ     (64U << 10)
-#define ROUNDS       8
-/* Chance would seldom get past the checks of type, so these objects are what they seem. */
-#define MAPS_START UINT64_C(0x20000000)
-#define V8_TYPES   16U
+#define HEAP_START    UINT64_C(0x10000000)
+#define OBJECT_BYTES  256U
+#define OBJECTS       64U
+#define STACK_START   UINT64_C(0x70000000)
+#define STACK_WORDS   64U
+#define MAX_READ      (64U << 10)
+#define ROUNDS        8
+#define MAPS_START    UINT64_C(0x20000000)
+#define V8_TYPES      16U
+#define FRAME_AT      (STACK_START + 16 * WORD_BYTES)
+#define REPLACED_FROM 240
+
+enum object {
+	CLOSURE = 1,
+	SHARED,
+	SCRIPT,
+	SCOPE,
+	BYTECODE,
+	CODE,
+	INSTRUCTIONS,
+	DEOPT_DATA,
+	BYTES,
+	TEXT,
+	PYTHON_CODE,
+	PYTHON_TEXT,
+	SEQUENCE,
+	BODY,
+	METHOD,
+	DEFINITION,
+	CLASS,
+	RUBY_TEXT,
+	SYMBOLS,
+	SYMBOL_ARRAY,
+	TABLE,
+};
+
+#define AT(object)      (HEAP_START + (uint64_t)(object)*OBJECT_BYTES)
+#define TAGGED(object)  (AT(object) + V8_TAG)
+#define MAP(number)     (MAPS_START + (uint64_t)(number)*OBJECT_BYTES + V8_TAG)
+#define INTEGER(number) ((uint64_t)(number) << 32)
+
+/* The first words of each, in the layouts that the readers are given below. */
+/* clang-format off */
+static const uint64_t sound[OBJECTS][20] = {
+	[CLOSURE] = { MAP(14), [3] = TAGGED(SHARED) },
+	[SHARED] = { MAP(8), TAGGED(BYTECODE), TAGGED(SCOPE), 0, TAGGED(SCRIPT), 0, INTEGER(1) },
+	[SCRIPT] = { MAP(9), TAGGED(TEXT), TAGGED(TEXT), [8] = INTEGER(1) },
+	[SCOPE] = { MAP(10), [4] = TAGGED(TEXT), INTEGER(9), TAGGED(TEXT), 0, INTEGER(9) },
+	[BYTECODE] = { MAP(11), INTEGER(8), 0, TAGGED(BYTES), [8] = 0x0203040102030402 },
+	[CODE] = { MAP(12), 0, TAGGED(DEOPT_DATA), TAGGED(BYTES), 0, AT(INSTRUCTIONS) + 32, 5, 200 },
+	[INSTRUCTIONS] = { MAP(13), TAGGED(CODE), TAGGED(BYTECODE), TAGGED(BYTES), 0, 0, 4, 200 },
+	[DEOPT_DATA] = { MAP(14), INTEGER(3), TAGGED(SHARED), TAGGED(DEOPT_DATA), TAGGED(BYTES) },
+	[BYTES] = { MAP(14), INTEGER(16), 0x1080808080020802 },
+	[TEXT] = { MAP(1), INTEGER(9), 0x0a0d620a61 },
+	[PYTHON_CODE] = { 0, AT(PYTHON_TEXT), AT(PYTHON_TEXT), 1, AT(PYTHON_TEXT) },
+	[PYTHON_TEXT] = { [2] = 8, [4] = 0xf0e80164, 0x6261 },
+	[SEQUENCE] = { 0x701a, 0, AT(BODY) },
+	[BODY] = { INTEGER(600), AT(TABLE), [8] = AT(RUBY_TEXT), AT(RUBY_TEXT), AT(RUBY_TEXT), 3,
+		   [14] = AT(TABLE), AT(TABLE), 9, AT(TABLE), AT(TABLE) },
+	[METHOD] = { 0x601a, 0, AT(DEFINITION), 0, AT(CLASS) },
+	[DEFINITION] = { [4] = 1, 7 },
+	[CLASS] = { 0x2, [3] = AT(TABLE), AT(TABLE), [16] = AT(CLASS), AT(CLASS), 0, AT(RUBY_TEXT) },
+	[RUBY_TEXT] = { 0x4005, 0, 1, '+' },
+	[SYMBOLS] = { 0x2007, 0, AT(SYMBOL_ARRAY) },
+	[SYMBOL_ARRAY] = { 0x2007, 0, AT(RUBY_TEXT), 0, AT(RUBY_TEXT) },
+	[TABLE] = { AT(SYMBOLS), AT(TABLE), 1, 1, 1, 2, AT(TABLE) },
+};
+/* clang-format on */
 
 static struct cursor in;
 static struct map written; /* the addresses of words to their indexes in values, plus one */
@@ -29,8 +87,7 @@ static VEC(uint64_t) values;
 
 static uint64_t next_word(void)
 {
-	static const uint64_t ruby_flags[] = { 0x2,    0x3, 0x1002, 0x2002, 0x5,   0x2005,
-					       0xc005, 0x7, 0x2007, 0x601a, 0x701a };
+	static const uint64_t ruby_flags[] = { 0x3, 0x1002, 0x2002, 0x5, 0x2005, 0x7 };
 	uint64_t kind = cursor_fixed(&in, 1), low = kind % 32;
 
 	switch (kind / 32) {
@@ -53,10 +110,15 @@ static uint64_t next_word(void)
 	}
 }
 
+static uint64_t mostly(uint64_t usual)
+{
+	return cursor_fixed(&in, 1) < REPLACED_FROM ? usual : next_word();
+}
+
 static uint16_t v8_type_numbered(uint64_t number)
 {
 	static const uint16_t types[V8_TYPES] = { 0,   8,   9,   10,  11,  13,  2,   26,
-						  200, 201, 202, 203, 204, 205, 200, 201 };
+						  200, 201, 202, 203, 204, 205, 210, 211 };
 
 	return types[number % V8_TYPES];
 }
@@ -69,11 +131,16 @@ static uint64_t word_at(uint64_t address)
 		return in_maps % OBJECT_BYTES
 			       ? (uint64_t)v8_type_numbered(in_maps / OBJECT_BYTES) << 32
 			       : MAPS_START + V8_TAG;
-	if (!map_get(&written, address) && cursor_left(&in)) {
-		vec_push(&values, next_word());
+	if (!map_get(&written, address)) {
+		uint64_t object = (address - HEAP_START) / OBJECT_BYTES,
+			 word = address % OBJECT_BYTES / WORD_BYTES;
+
+		vec_push(&values, mostly(object < OBJECTS && word < ARRAY_SIZE(sound[0])
+						 ? sound[object][word]
+						 : 0));
 		map_set(&written, address, (uint32_t)values.count);
 	}
-	return map_get(&written, address) ? values.items[map_get(&written, address) - 1] : 0;
+	return values.items[map_get(&written, address) - 1];
 }
 
 bool process_read(pid_t pid, uint64_t address, void *out, size_t size)
@@ -163,7 +230,8 @@ static void read_python(void)
 	struct python python = { .instance = { &context, .extension = &build.extension } };
 
 	for (int i = 0; i < ROUNDS; i++, next_round()) {
-		struct wire_python_frame frame = { next_word(), .instruction = next_word() };
+		struct wire_python_frame frame = { mostly(AT(PYTHON_CODE)),
+						   .instruction = next_word() };
 
 		frame.name_mark = (uint32_t)(word_at(frame.code + 8) + word_at(frame.code + 24));
 		frame.file_mark = (uint32_t)word_at(frame.code + 16);
@@ -187,9 +255,11 @@ static void read_ruby(void)
 	};
 
 	for (int i = 0; i < ROUNDS; i++, next_round()) {
-		struct wire_ruby_frame frame;
+		struct wire_ruby_frame frame = { mostly(AT(SEQUENCE)),
+						 AT(TABLE) + cursor_fixed(&in, 1) * 2 * WORD_BYTES,
+						 mostly(AT(METHOD)),
+						 .flags = (uint32_t)next_word() };
 
-		fill(&frame, sizeof(frame));
 		frame.mark =
 			(uint32_t)word_at(word_at(frame.method + RUBY_DEFINITION) + RUBY_SERIAL);
 		assert(ruby_frame(&names, &instance, &frame));
@@ -237,22 +307,32 @@ typedef enum unwind_step stepper(void *state, struct generated_frame *frame);
 
 static void walk(stepper *step, void *state)
 {
+	static const uint64_t usual[] = { [8] = AT(INSTRUCTIONS) + 40,
+					  [11] = INTEGER(65),
+					  TAGGED(BYTECODE),
+					  0,
+					  TAGGED(CLOSURE),
+					  TAGGED(CLOSURE),
+					  FRAME_AT + 64,
+					  AT(INSTRUCTIONS) + 40 };
 	static const struct call_chain callees;
 	uint64_t words[STACK_WORDS], kept[UNWIND_KEPT_WORDS] = {};
 	const struct stack_copy stack = { .parts = {
 						  { STACK_START, (void *)words, sizeof(words) } } };
 	const struct code_map map = { .locate = locate };
 
-	fill(words, sizeof(words));
+	for (size_t i = 0; i < STACK_WORDS; i++)
+		words[i] = mostly(i < ARRAY_SIZE(usual) ? usual[i] : 0);
 	for (int i = 0; i < ROUNDS; i++, next_round()) {
 		struct generated_frame frame = {
 			&stack,      next_word() & 1,     { .known = ALL_REGS },
 			.map = &map, .callees = &callees, .kept = kept
 		};
 
-		frame.regs.values[REG_PC] = frame.code.address = next_word() + cursor_fixed(&in, 1);
-		frame.regs.values[REG_STACK_POINTER] = next_word();
-		frame.regs.values[REG_FRAME_POINTER] = next_word();
+		frame.regs.values[REG_PC] = frame.code.address =
+			mostly(AT(INSTRUCTIONS)) + cursor_fixed(&in, 1);
+		frame.regs.values[REG_STACK_POINTER] = mostly(FRAME_AT - 8 * WORD_BYTES);
+		frame.regs.values[REG_FRAME_POINTER] = mostly(FRAME_AT);
 		step(state, &frame);
 		assert(frame.count <= UNWIND_MAX_INLINED);
 		for (size_t each = 0; each < frame.count; each++)
@@ -263,21 +343,14 @@ static void walk(stepper *step, void *state)
 static enum unwind_step step_v8(void *state, struct generated_frame *frame)
 {
 	static const char *const symbols[] = { NULL, NULL, "", "Builtins_LoadIC" };
-	struct v8_walker *walker = state;
-	const struct wire_v8_frame sent = { frame_fp(frame), next_word(),
-					    (uint32_t)cursor_fixed(&in, 1), 1 };
+	const struct wire_v8_frame sent = { mostly(frame_fp(frame)), mostly(TAGGED(SHARED)),
+					    (uint32_t)mostly(1), 1 };
 	const struct wire_stack_event event = { .header.time_ns =
 							next_word() & 1 ? UINT64_MAX : 0 };
 	const struct taken_stack stack = { .event = &event,
 					   .frames = cursor_over(&sent, sizeof(sent)) };
-	uint32_t function = v8_function_at(&walker->functions, sent.shared);
-	struct v8_positions positions =
-		v8_positions_of_baseline(&walker->functions.heap, next_word(), next_word());
 
-	vec_free(&positions);
-	free(v8_string(&walker->functions.heap, next_word()));
-	assert(v8_function_frame(&walker->functions, function, next_word(), false));
-	return v8_step(walker, &stack, symbols[cursor_fixed(&in, 1) % ARRAY_SIZE(symbols)], frame);
+	return v8_step(state, &stack, symbols[cursor_fixed(&in, 1) % ARRAY_SIZE(symbols)], frame);
 }
 
 static void read_v8(void)
@@ -307,8 +380,8 @@ static void read_v8(void)
 			[V8_TYPE_SCRIPT] = 201,
 			[V8_TYPE_SCOPE] = 202,
 			[V8_TYPE_BYTECODE] = 203,
-			[V8_TYPE_CODE] = 204,
-			[V8_TYPE_INSTRUCTIONS] = layout & 2 ? 205 : 204 },
+			[V8_TYPE_CODE] = layout & 2 ? 204 : 205,
+			[V8_TYPE_INSTRUCTIONS] = 205 },
 		.bytecode_sizes = { sizes, .count = sizeof(sizes) },
 	};
 	CLEANUP(v8_walker_release)
@@ -321,6 +394,7 @@ static enum unwind_step step_go(void *table, struct generated_frame *frame)
 {
 	struct wire_goroutine goroutine;
 
+	frame->code.address += cursor_fixed(&in, 1) % OBJECTS * OBJECT_BYTES;
 	fill(&goroutine, sizeof(goroutine));
 	return go_leave_switch(table, &goroutine, frame);
 }

@@ -54,7 +54,7 @@ Test(names, ruby)
 
 Test(names, php)
 {
-	check_php("/usr/bin/php -n");
+	check_php("$(ls /usr/bin/php[0-9]*) -n");
 }
 
 Test(names, node)

@@ -9,7 +9,7 @@
 /* The most that asmcgocall takes for itself, and to align the stack for C. */
 #define C_CALL_BYTES 96
 /* Where cgocallback keeps the earlier entry to the thread's own stack. */
-#define SAVED_ENTRY_AT (HAS_LINK_REGISTER ? 24 : 0)
+#define SAVED_ENTRY_AT (HAS_LINK_REGISTER ? 16 : 0)
 /* This near to a change in a frame's size, its frame pointer may be the caller's. */
 #define PROLOGUE_BYTES 9
 #define EPILOGUE_BYTES 4

@@ -95,6 +95,9 @@ static bool visit_range(struct reading *reading, uint64_t object, uint64_t start
 	    !process_read(heap->pid, object - V8_TAG, &string, offsetof(struct string, first)))
 		return false;
 	reading->pieces_left--;
+	/* The collector is moving it just now, and has left its new address. */
+	if (!v8_is_object(string.map))
+		return visit_range(reading, string.map + V8_TAG, start, end);
 	end = MIN(end, string.length);
 
 	uint16_t type = v8_type_in(heap, string.map);
