@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A real program for each language, with its default options: the TypeScript compiler compiles
-# itself, rdoc documents part of Ruby's library, Composer maps Debian's PHP libraries, gofmt reads Go's
+# RxJS, and as `tsc-deep` its own 6 MB of JavaScript, rdoc documents part of Ruby's library, Composer maps Debian's PHP libraries, gofmt reads Go's
 # sources and pylint part of Python's. The versions that Debian lacks need micromamba.
 : "${work:?}" "${TOP:?}"
 
@@ -11,7 +11,7 @@ UNNAMED='\[(js|ruby|php|python|anonymous|unread [A-Za-z]+ frames)\]'
 prepare_languages() {
 	scripts/runtimes node ruby php go python
 	command -v npm >/dev/null || scripts/packages npm
-	[[ -d $TYPESCRIPT ]] || npm install --silent --no-audit --no-fund --ignore-scripts --prefix .cache/typescript typescript@5.6.3
+	[[ -d $TYPESCRIPT ]] || npm install --silent --no-audit --no-fund --ignore-scripts --prefix .cache/typescript typescript@5.6.3 rxjs@7.8.1
 	GOCACHE=$work/go .cache/go1.26/bin/go build -o "$work/gofmt" cmd/gofmt
 }
 
@@ -27,6 +27,11 @@ choose_program() {
 	read -r program version option <<<"${variant:?}"
 	case $program in
 	tsc)
+		command=("$(runtime node "$version")" "$@" "$TYPESCRIPT/lib/tsc.js" --outDir out --declaration --strict --target es2015
+			--moduleResolution node --lib 'es2022,dom' "$TYPESCRIPT"/../rxjs/src/{index,ajax/index,testing/index}.ts
+			"$TYPESCRIPT/lib/typescript.d.ts")
+		;;
+	tsc-deep)
 		command=("$(runtime node "$version")" "$@" "$TYPESCRIPT/lib/tsc.js" --outDir out --allowJs --target es2015
 			--lib 'esnext,dom' "$TYPESCRIPT/lib/tsc.js" "$TYPESCRIPT/lib/typescript.d.ts")
 		;;
@@ -55,7 +60,7 @@ choose_program() {
 named_turn() {
 	local command
 
-	choose_program "${@:1:0}"
+	choose_program
 	ebprof record -o data -- "${command[@]}" >printed 2>log
 	ebprof report --format folded data 2>/dev/null >stacks
 	note samples "$(weight <stacks)"
@@ -63,7 +68,7 @@ named_turn() {
 }
 
 bench_languages() {
-	local programs=('tsc Debian' 'tsc '{18,20,22,24,26} 'rdoc '{Debian,3.2,3.3,3.4,4.0} 'rdoc '{Debian,3.4,4.0}' --yjit'
+	local programs=('tsc Debian' 'tsc '{18,20,22,24,26} 'tsc-deep '{20,24} 'rdoc '{Debian,3.2,3.3,3.4,4.0} 'rdoc '{Debian,3.4,4.0}' --yjit'
 		'composer '{Debian,8.5} 'composer Debian -dopcache.enable_cli=1' 'gofmt '{Debian,1.26} 'pylint Debian') each
 
 	prepare_languages

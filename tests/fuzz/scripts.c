@@ -17,7 +17,7 @@
 #define OBJECTS       64U
 #define STACK_START   UINT64_C(0x70000000)
 #define STACK_WORDS   64U
-#define MAX_READ      (64U << 10)
+#define MAX_READ      (OBJECTS * OBJECT_BYTES)
 #define ROUNDS        8
 #define MAPS_START    UINT64_C(0x20000000)
 #define V8_TYPES      16U
@@ -148,7 +148,7 @@ bool process_read(pid_t pid, uint64_t address, void *out, size_t size)
 	uint8_t *bytes = out;
 
 	(void)pid;
-	if (address - HEAP_START > 2 * HEAP_START || size > MAX_READ)
+	if ((address & ~MAPS_START & ~HEAP_START) + size > MAX_READ || address < HEAP_START)
 		return false;
 	for (size_t done = 0, part; done < size; done += part) {
 		uint64_t at = address + done, skipped = at % WORD_BYTES;
@@ -250,7 +250,7 @@ static void read_ruby(void)
 				  numbers[cursor_fixed(&in, 1) % ARRAY_SIZE(numbers)]),
 			  { HEAP_START, OBJECT_BYTES },
 			  HEAP_START,
-			  next_word(),
+			  mostly(AT(TABLE)),
 			  next_word() },
 	};
 
