@@ -224,6 +224,7 @@ enum wire_wait_flags {
 	WIRE_KILLED = 1 << 7,
 	WIRE_NOT_RELEASED = 1 << 8,
 	WIRE_ON_GVL = 1 << 9,
+	WIRE_ENDS_WITH_GVL = 1 << 10,
 };
 
 /* What a blocked thread is waiting for, as far as its stack does not say. */

@@ -9,9 +9,14 @@
 /* In a zend_execute_data, which is a frame. */
 #define PHP_FRAME_INSTRUCTION 0
 #define PHP_FRAME_FUNCTION    24
+#define PHP_FRAME_THIS        32
 #define PHP_FRAME_CALL_INFO   40
 #define PHP_FRAME_PREVIOUS    48
 #define PHP_CALL_TOP          (1 << 17)
+
+#define PHP_GENERATOR_FRAME    56
+#define PHP_GENERATOR_DELEGATE 152 /* the one that it yields from */
+#define PHP_GENERATOR_STAND_IN 184 /* a frame with no function */
 
 #define PHP_INTERNAL_FUNCTION 1 /* a function's first byte */
 #define PHP_NAME_AT           8 /* in a function, and in a class */
@@ -24,6 +29,7 @@ struct php_walk {
 	struct wire_php layout;
 	event_ref event;
 	__u64 frame;
+	__u64 generator;   /* the next of those that the last frame stood in for, or 0 */
 	__u64 instruction; /* the innermost function's, which it keeps in a register */
 	__u64 size_bytes;
 };
@@ -53,6 +59,33 @@ static __always_inline __u64 php_kept(__u64 length)
 	return length < WIRE_MAX_PHP_TEXT_BYTES ? length : WIRE_MAX_PHP_TEXT_BYTES;
 }
 
+/*
+ * Returns the next frame, or 0 if this turn has none. One with no function stands in for the
+ * generators that yield from the running one. They can be found only from the outermost inwards.
+ */
+static __always_inline __u64 next_php_frame(struct php_walk *walk, enum stack_source source)
+{
+	struct task_struct *task = walk->task;
+	__u64 frame = walk->frame, generator = walk->generator;
+
+	if (generator) {
+		walk->generator = user_word(generator + PHP_GENERATOR_DELEGATE, task, source);
+		return walk->generator ? user_word(generator + PHP_GENERATOR_FRAME, task, source)
+				       : 0;
+	}
+	walk->frame = user_word(frame + PHP_FRAME_PREVIOUS, task, source);
+	if (user_word(frame + PHP_FRAME_FUNCTION, task, source))
+		return frame;
+	if (user_word(frame + PHP_FRAME_THIS, task, source) == frame - PHP_GENERATOR_STAND_IN)
+		walk->generator = frame - PHP_GENERATOR_STAND_IN;
+	return 0;
+}
+
+static __always_inline bool is_php_walk_over(const struct php_walk *walk)
+{
+	return !(walk->frame | walk->generator) || walk->size_bytes > WIRE_MAX_PHP_BYTES;
+}
+
 static __always_inline void measure_php_text(struct php_walk *walk, __u64 string,
 					     enum stack_source source)
 {
@@ -63,14 +96,16 @@ static __always_inline bool measure_php_frame(struct php_walk *walk, enum stack_
 {
 	struct task_struct *task = walk->task;
 
-	if (!walk->frame || walk->size_bytes > WIRE_MAX_PHP_BYTES)
+	if (is_php_walk_over(walk))
 		return true;
 
-	__u64 function = user_word(walk->frame + PHP_FRAME_FUNCTION, task, source);
+	__u64 frame = next_php_frame(walk, source);
 
-	walk->frame = user_word(walk->frame + PHP_FRAME_PREVIOUS, task, source);
-	if (!function)
+	if (!frame)
 		return false;
+
+	__u64 function = user_word(frame + PHP_FRAME_FUNCTION, task, source);
+
 	walk->size_bytes += sizeof(struct wire_php_frame);
 	measure_php_text(walk, user_word(function + PHP_NAME_AT, task, source), source);
 	measure_php_text(walk, php_class_name(walk, function, source), source);
@@ -96,7 +131,7 @@ static __always_inline __u16 copy_php_text(struct php_walk *walk, __u64 string,
 	return size;
 }
 
-static __always_inline __u32 php_line(struct php_walk *walk, __u64 function,
+static __always_inline __u32 php_line(struct php_walk *walk, __u64 frame, __u64 function,
 				      enum stack_source source)
 {
 	struct task_struct *task = walk->task;
@@ -107,7 +142,7 @@ static __always_inline __u32 php_line(struct php_walk *walk, __u64 function,
 
 	walk->instruction = 0;
 	if (offset >= size || offset % PHP_INSTRUCTION_BYTES)
-		offset = user_word(walk->frame + PHP_FRAME_INSTRUCTION, task, source) - first;
+		offset = user_word(frame + PHP_FRAME_INSTRUCTION, task, source) - first;
 	return offset < size ? user_word(first + offset + PHP_INSTRUCTION_LINE, task, source) : 0;
 }
 
@@ -116,33 +151,34 @@ static __always_inline bool copy_php_frame(struct php_walk *walk, enum stack_sou
 	struct task_struct *task = walk->task;
 	struct wire_php_frame *out = frame_bytes(walk->event, walk->size_bytes, sizeof(*out));
 
-	if (!out || !walk->frame || walk->size_bytes > WIRE_MAX_PHP_BYTES)
+	if (!out || is_php_walk_over(walk))
 		return true;
 
-	__u64 function = user_word(walk->frame + PHP_FRAME_FUNCTION, task, source);
+	__u64 frame = next_php_frame(walk, source);
 
-	if (function) {
-		*out = (struct wire_php_frame){};
-		out->strings[PHP_NAME] = user_word(function + PHP_NAME_AT, task, source);
-		out->strings[PHP_CLASS] = php_class_name(walk, function, source);
-		if (is_internal(walk, function, source)) {
-			out->flags = PHP_IS_INTERNAL;
-			out->handler = user_word(function + walk->layout.handler, task, source);
-		} else {
-			if (user_word(walk->frame + PHP_FRAME_CALL_INFO, task, source) &
-			    PHP_CALL_TOP)
-				out->flags = PHP_IS_ENTRY;
-			out->strings[PHP_FILE] =
-				user_word(function + walk->layout.file, task, source);
-			out->first_line =
-				user_word(function + walk->layout.first_line, task, source);
-			out->line = php_line(walk, function, source);
-		}
-		walk->size_bytes += sizeof(*out);
-		for (int text = 0; text < PHP_TEXTS; text++)
-			out->sizes[text] = copy_php_text(walk, out->strings[text], source);
+	if (!frame)
+		return false;
+
+	__u64 function = user_word(frame + PHP_FRAME_FUNCTION, task, source);
+
+	*out = (struct wire_php_frame){};
+	out->strings[PHP_NAME] = user_word(function + PHP_NAME_AT, task, source);
+	out->strings[PHP_CLASS] = php_class_name(walk, function, source);
+	if (is_internal(walk, function, source)) {
+		out->flags = PHP_IS_INTERNAL;
+		out->handler = user_word(function + walk->layout.handler, task, source);
+	} else {
+		if (walk->generator)
+			out->flags = PHP_IS_DELEGATING;
+		else if (user_word(frame + PHP_FRAME_CALL_INFO, task, source) & PHP_CALL_TOP)
+			out->flags = PHP_IS_ENTRY;
+		out->strings[PHP_FILE] = user_word(function + walk->layout.file, task, source);
+		out->first_line = user_word(function + walk->layout.first_line, task, source);
+		out->line = php_line(walk, frame, function, source);
 	}
-	walk->frame = user_word(walk->frame + PHP_FRAME_PREVIOUS, task, source);
+	walk->size_bytes += sizeof(*out);
+	for (int text = 0; text < PHP_TEXTS; text++)
+		out->sizes[text] = copy_php_text(walk, out->strings[text], source);
 	return false;
 }
 DEFINE_STEP(copy_php_frame, struct php_walk)
@@ -158,12 +194,12 @@ static __always_inline void send_php_frames(struct frames_order order,
 	*walk = (struct php_walk){ order.task, *layout,
 				   .instruction = order.owner->runtime_register };
 	walk->frame = user_word(layout->current_frame, order.task, source);
-	walk->size_bytes = opaque(&walk->size_bytes);
+	walk->size_bytes = walk->generator = opaque(&walk->size_bytes);
 	repeat(WIRE_MAX_PHP_FRAMES, measure_php_frame, walk, source);
 	walk->event = reserve_frames(&space, order.task, opaque(&walk->size_bytes));
 	walk->frame = user_word(layout->current_frame, order.task, source);
 	walk->size_bytes = 0;
-	walk->size_bytes = opaque(&walk->size_bytes);
+	walk->size_bytes = walk->generator = opaque(&walk->size_bytes);
 	repeat(WIRE_MAX_PHP_FRAMES, copy_php_frame, walk, source);
 	submit_frames(walk->event, order, WIRE_PHP, opaque(&walk->size_bytes),
 		      opaque(&walk->frame) ? FRAMES_ARE_CUT : 0);

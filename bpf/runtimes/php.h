@@ -28,6 +28,8 @@ enum wire_php_text {
 enum wire_php_flags {
 	PHP_IS_INTERNAL = 1 << 0,
 	PHP_IS_ENTRY = 1 << 1, /* the first that one call of execute_ex runs */
+	PHP_IS_DELEGATING =
+		1 << 2, /* a generator in `yield from`; a row of them comes outermost first */
 };
 
 /*

@@ -21,6 +21,8 @@
 #define MAX_RUBY_TURNS (4 * WIRE_MAX_RUBY_FRAMES)
 /* A thread's futexes are within this many bytes of the start of what holds them. */
 #define RUBY_FUTEX_REACH 256
+/* Without a scheduler, the GVL ends in two conditions, and the context that has it comes next. */
+#define RUBY_YIELD_BYTES 112
 /* The most that lies between a thread's array of frames and its thread-local data. */
 #define RUBY_THREAD_START_BYTES (64 * 1024)
 
@@ -246,20 +248,29 @@ static __always_inline void send_ruby_frames(struct frames_order order,
 }
 
 /*
- * Each thread waits for the GVL on a futex of its own, and is in a queue meanwhile. Returns the
- * ractor whose GVL the current thread waits for, or 0.
+ * Each thread waits for the GVL on a futex of its own, and is in a queue meanwhile. If the current
+ * thread's wait has to do with the GVL, this adds to its flags and returns the GVL's ractor; else
+ * 0.
  */
 static __always_inline __u64 ruby_lock(const struct wire_ruby *layout, __u64 futex,
-				       __u64 thread_pointer)
+				       __u64 thread_pointer, __u32 *flags)
 {
 	__u64 context = ruby_context(layout, thread_pointer, NULL, CURRENT_STACK);
 	__u64 thread = user_word(context + RUBY_THREAD, NULL, CURRENT_STACK);
+	__u64 ractor = user_word(thread + RUBY_THREAD_RACTOR, NULL, CURRENT_STACK);
 	__u64 node = thread + layout->thread_queue, next = user_word(node, NULL, CURRENT_STACK);
 	__u64 native = layout->thread_native
 			       ? user_word(thread + layout->thread_native, NULL, CURRENT_STACK)
 			       : thread;
+	bool is_own = futex - native < RUBY_FUTEX_REACH;
+	bool is_yielding = !layout->has_scheduler &&
+			   ractor + layout->ractor_context - futex < RUBY_YIELD_BYTES;
 
-	if (!next || next == node || futex - native >= RUBY_FUTEX_REACH)
+	if (is_yielding || (is_own && next && next != node))
+		*flags |= WIRE_ON_GIL | WIRE_ON_GVL;
+	else if (is_own && layout->has_scheduler)
+		*flags |= WIRE_ENDS_WITH_GVL;
+	else
 		return 0;
-	return user_word(thread + RUBY_THREAD_RACTOR, NULL, CURRENT_STACK);
+	return ractor;
 }

@@ -37,6 +37,7 @@ struct wire_ruby {
 	__s32 thread_slot; /* from the thread pointer to the execution context */
 	__u8 frame_bytes;
 	__u8 has_short_strings; /* an embedded one has its length in its flags */
+	__u8 has_scheduler;     /* which wakes a thread only to give it the GVL */
 	__u8 thread_context;
 	__u8 thread_native; /* what holds its futexes; 0 if the thread itself does */
 	__u8 thread_queue;  /* its node in the queue for the GVL */

@@ -56,13 +56,12 @@ static __always_inline __u64 runtime_lock(const struct wire_runtime *runtime, __
 	if (*flags & WIRE_ON_GIL)
 		return runtime->gil.start;
 
-	__u64 ractor =
-		runtime->ruby.thread_slot ? ruby_lock(&runtime->ruby, futex, thread_pointer) : 0;
+	__u64 ractor = runtime->ruby.thread_slot
+			       ? ruby_lock(&runtime->ruby, futex, thread_pointer, flags)
+			       : 0;
 
-	if (ractor) {
-		*flags |= WIRE_ON_GIL | WIRE_ON_GVL;
+	if (ractor)
 		return ractor;
-	}
 	if (runtime->parking.thread_slot)
 		return java_lock(&runtime->parking, thread_pointer, flags) ?: futex;
 	return futex;

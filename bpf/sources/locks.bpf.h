@@ -191,6 +191,12 @@ static __always_inline __u64 join_queue(struct thread *thread, struct task_struc
 	if (!queue)
 		return 0;
 
+	/* It is no waiter, but whoever wakes it is letting go of that lock. */
+	if (flags & WIRE_ENDS_WITH_GVL) {
+		thread->lock_queue = number;
+		return 0;
+	}
+
 	__u64 caused_ns = queue->has_claimant && now_ns - queue->left_ns < CLAIM_NS
 				  ? draw_release(take_charge(queue, now_ns), now_ns)
 				  : 0;
@@ -207,8 +213,8 @@ static __always_inline struct lock_queue *leave_queue(struct thread *thread, __u
 	struct lock_queue *queue = queue_numbered(thread->lock_queue - 1);
 
 	thread->lock_queue = 0;
-	if (!queue)
-		return NULL;
+	if (!queue || thread->lock_flags & WIRE_ENDS_WITH_GVL)
+		return queue;
 	atomic_add(&queue->word, (now_ns << WAITER_BITS) - 1);
 	queue->left_ns = now_ns;
 	return queue;
@@ -221,7 +227,8 @@ static __always_inline void describe_lock(struct wire_reason *reason, const stru
 	const struct pt_regs *regs = user_registers(task);
 
 	if (thread->lock_episode == thread->episode) {
-		reason->lock = thread->user_lock;
+		reason->lock = thread->lock_flags & WIRE_ENDS_WITH_GVL ? futex_of(thread, regs)
+								       : thread->user_lock;
 		reason->flags |= thread->lock_flags | (thread->lock_queue ? WIRE_IN_QUEUE : 0);
 	} else {
 		reason->lock = futex_of(thread, regs);

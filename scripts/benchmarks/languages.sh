@@ -80,7 +80,7 @@ bench_languages() {
 
 # Keeps the frames that have a line in a script, without it. The own profilers give collections no stack.
 script_stacks() {
-	ebprof report --format folded -l data 2>/dev/null | grep -vF '[GC]' | awk '{
+	ebprof report --format folded -l "$@" data 2>/dev/null | grep -vF '[GC]' | awk '{
 		weight = $NF; sub(/ [0-9]+$/, ""); count = split($0, frames, ";"); stack = ""
 		for (i = 2; i <= count; i++)
 			if (sub(/ \([^()]*(\.js|\.rb|\.php):[0-9]+\)$/, "", frames[i])) stack = stack (stack ? ";" : "") frames[i]
@@ -125,6 +125,8 @@ own_profiler_turn() {
 	esac | named_functions | method_shares >theirs
 	if [[ $variant == gofmt* ]]; then
 		ebprof report --format folded --no-inline data 2>/dev/null | sed -E 's/^[^;]*;//; s/;[^;]*_\[k\]//g'
+	elif [[ $variant == tsc* ]]; then
+		script_stacks --view wall # V8 samples by the clock on the wall
 	else
 		script_stacks
 	fi | named_functions | method_shares >ours

@@ -32,6 +32,16 @@ Test(node, interpreted_and_baseline_code_have_their_lines)
 	}
 }
 
+/* The callee is optimized, and leaves one of the interpreter's registers alone but not the other.
+ */
+Test(node, an_interpreted_caller_is_at_the_line_of_its_call)
+{
+	must("printf 'function spin(n) { let x = 0; for (let i = 0; i < n; i++) x = (x * 31 + i) %% 1000003; return x; }\\n"
+	     "function busy() {\\n for (const stop = Date.now() + 400; Date.now() < stop;)\\n spin(3e6);\\n}\\nbusy()' >call.js");
+	must(fmt("ebprof record %s call.js", runtime_program("node", "22")));
+	assert_stacks(report_folded("-l"), ";spin", 100, ";busy \\(call.js:4\\);spin");
+}
+
 Test(node, an_inlined_call_can_be_merged_into_its_caller)
 {
 	must("ebprof record node $SOURCES/work.js 0.4");
@@ -76,4 +86,24 @@ Test(node, without_bpf)
 {
 	must("ebprof record --backend perf node $SOURCES/work.js 0.4");
 	assert_stacks(report_folded(""), "JsonParse", 90, ";consume");
+}
+
+Test(node, a_child_has_its_parents_frames_until_its_exec)
+{
+	must("ebprof record -F 1999 node -e 'function launch() { require(\"child_process\").execFileSync(\"true\"); } setTimeout(() => { for (let i = 0; i < 150; i++) launch(); setTimeout(() => {}, 200); }, 300)'");
+	assert_stacks(report_folded(""), ";uv__process_child_init", 90, ";launch;execFileSync;");
+}
+
+Test(node, the_initializers_of_a_class_are_not_named_after_it)
+{
+	static const char *const versions[] = { "18", "22", "24", "26" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(versions); i++) {
+		must(fmt(
+			"ebprof record %s -e 'function spin() { for (const stop = Date.now() + 150; Date.now() < stop;); }\n"
+			"spin(); class Square { side = spin(); static unit = spin(); static make() { spin(); new Square(); } } Square.make()'",
+			runtime_program("node", versions[i])));
+		assert_has(report_folded(""), ";make;Square;<class initializer>;spin");
+		assert_has(report_folded(""), ";(top level);<class initializer>;spin");
+	}
 }

@@ -54,3 +54,16 @@ Test(php, the_workers_of_fpm_in_a_container)
 		}
 	}
 }
+
+Test(php, generators_that_delegate_are_on_the_stack_in_order)
+{
+	const char *programs[] = { "php", runtime_program("php", "8.5") };
+
+	must("echo '<?php function inner() { for ($i = 0; $i < 3e7; $i++); yield; } function middle() { yield from inner(); }\n"
+	     "function outer() { yield from middle(); } usleep(50000); foreach (outer() as $item);' >delegate.php");
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
+		must(fmt("ebprof record %s delegate.php", programs[i]));
+		assert_stacks(report_folded("--only-mine"), "inner", 100,
+			      ";\\{main\\};outer;middle;inner$");
+	}
+}

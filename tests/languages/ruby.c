@@ -29,7 +29,8 @@ Test(ruby, that_was_asleep_in_a_container_before_the_recording)
 	assert_stacks(report_folded("--view wait"), "", 100, ";<main>;Object#rest;Kernel#sleep;");
 }
 
-/* One thread computes, and the other needs the GVL back after each read. */
+/* One thread computes. The others need the GVL back after each read or sleep, or to take a mutex.
+ */
 Test(ruby, the_gvl_has_its_holders)
 {
 	const char *programs[] = { "ruby", runtime_program("ruby", "3.2"),
@@ -38,13 +39,18 @@ Test(ruby, the_gvl_has_its_holders)
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
 		must(fmt(
 			"ebprof record %s --disable-gems -e 'def hog = loop {}; def nibble = loop { File.read(\"/dev/null\") }\n"
-			"sleep 0.1; Thread.new { hog }; Thread.new { nibble }; sleep 1.55'",
+			"M = Mutex.new; def nap = loop { sleep 0.001 }; 2.times { Thread.new { loop { M.synchronize { sleep 0.02 } } } }\n"
+			"sleep 0.1; Thread.new { hog }; Thread.new { nibble }; Thread.new { nap }; sleep 1.55'",
 			programs[i]));
-		assert_stacks(report_folded("--view holders"), "\\[GVL\\]", 70, ";Object#hog;");
+		assert_stacks(report_folded("--view holders"), "\\[GVL\\]", 80, ";Object#hog;");
 		assert_time_between(weight_matching(report_folded("--view wait"),
 						    ";Object#nibble;.*\\[GVL\\]") /
 					    1e6,
 				    1, 1.7);
+		assert_time_between(
+			weight_matching(report_folded("--view wait"), ";Object#nap;.*\\[GVL\\]") /
+				1e6,
+			1, 1.7);
 		assert_has(must("ebprof report").out, "for the GVL");
 	}
 }

@@ -116,8 +116,8 @@ void check_node(const char *interpreter)
 		"^[^;]*;\\(top level\\) \\(work.js:51\\);handle \\(work.js:24\\);revive \\(work.js:25\\);consume \\(work.js:20\\);tokenise \\(work.js:13\\);hotLoop \\(work.js:[4-7]\\)(;\\[GC\\])?$");
 	assert_stacks(folded, ";revive", 30, ";hotLoop");
 	assert_stacks(folded, ";inWorker", 95, ";node::worker::Worker::Run.*;inWorker;consume");
+	assert_stacks(own, ";inWorker", 100, "^[^;]*;\\(top level\\) \\(work.js:55\\);inWorker");
 	assert_stacks(own, ";litter", 80, ";litter \\(work.js:36\\);fill \\(work.js:3[34]\\)");
-	assert_stacks(folded, ";litter.*CollectGarbage", 100,
-		      ";\\[GC\\];v8::internal::Heap::CollectGarbage");
+	assert_stacks(folded, ";litter.*CollectGarbage", 100, ";\\[GC\\];.*CollectGarbage");
 	assert_time_near(weight_matching(report_folded("--view wait"), ";größe;") / 1e6, 0.2, 0.03);
 }

@@ -63,6 +63,11 @@ static bool is_of_library(const struct catalog_module *module)
 		"/usr/share/nodejs/", "/usr/share/php/", "/lib/php/",
 	};
 
+	/* A package manager may have put the runtime's own dependencies anywhere. */
+	if (!fnmatch(
+		    "lib@(uv|z|zstd|ssl|crypto|nghttp2|cares|brotli*|icu*|pcre2-8|yaml*|gmp|ffi).so*",
+		    path_name(module->path), FNM_EXTMATCH))
+		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
 		if (text_starts(module->path, starts[i]))
 			return true;

@@ -59,6 +59,8 @@ enum wait_flags {
 	WAIT_NOT_RELEASED =
 		1 << 8, /* it was on a futex, and something other than a futex call ended it */
 	WAIT_ON_GVL = 1 << 9, /* with WAIT_ON_GIL, where that is Ruby's */
+	WAIT_ENDS_WITH_GVL =
+		1 << 10, /* it is for something else, but whoever ends it hands over the GVL */
 };
 
 /* How a blocked wait ended. Only its last record says. */

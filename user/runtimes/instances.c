@@ -61,6 +61,14 @@ void *instances_find(struct instances *instances, const struct space *space)
 	return number == LACKS_RUNTIME ? NULL : instances->all.items[number - 1];
 }
 
+void *instances_find_parent(const struct instances *instances, const struct instance *child)
+{
+	for (size_t i = instances->all.count; child->parent_tgid && i--;)
+		if (instances->all.items[i]->tgid == child->parent_tgid)
+			return instances->all.items[i];
+	return NULL;
+}
+
 void instances_attach(void *state, const struct space *space, const struct mapping *mapping)
 {
 	if (!instances_find(state, space))

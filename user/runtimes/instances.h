@@ -33,6 +33,9 @@ struct instances *instances_new(const struct runtime_context *context,
 /* NULL unless the process is known to have the runtime. */
 void *instances_find(struct instances *instances, const struct space *space);
 
+/* NULL unless the process that forked it has the runtime too. */
+void *instances_find_parent(const struct instances *instances, const struct instance *child);
+
 /* These are hooks of a struct runtime. */
 void instances_attach(void *instances, const struct space *space, const struct mapping *mapping);
 uint64_t instances_poll(void *instances, struct spaces *spaces, bool is_end);

@@ -1,5 +1,5 @@
 // Prints the folded stacks of a profile that `node --cpu-prof` has written, with only the frames of scripts.
-const { nodes, samples } = JSON.parse(require("node:fs").readFileSync(process.argv[2], "utf8"));
+const { nodes, samples, timeDeltas } = JSON.parse(require("node:fs").readFileSync(process.argv[2], "utf8"));
 const byId = new Map(nodes.map((node) => [node.id, node]));
 const counts = new Map();
 
@@ -10,5 +10,6 @@ function print(node, outer) {
   for (const child of node.children ?? []) print(byId.get(child), stack);
 }
 
-for (const id of samples) counts.set(id, (counts.get(id) ?? 0) + 1);
+// Its samples are not evenly spaced, so each has the time since the one before.
+for (const [index, id] of samples.entries()) counts.set(id, (counts.get(id) ?? 0) + Math.max(timeDeltas[index], 0));
 print(nodes[0], []);

@@ -11,6 +11,8 @@ static enum wait_kind kind_on_futex(unsigned roles, unsigned flags)
 {
 	if (flags & WAIT_ON_GIL)
 		return flags & WAIT_ON_GVL ? KIND_GVL : KIND_GIL;
+	if (flags & WAIT_ENDS_WITH_GVL)
+		roles &= ~(unsigned)ROLE_TAKES_LOCK;
 	if (flags & WAIT_ON_MONITOR || roles & ROLE_ENTERS_MONITOR)
 		return KIND_MONITOR;
 	if (roles & ROLE_TAKES_LOCK ||

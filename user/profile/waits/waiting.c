@@ -7,8 +7,8 @@
 /* The GIL is several futexes, and counts as one lock. */
 #define GIL_ADDRESS 1
 #define JUDGED_FLAGS                                                                               \
-	(WAIT_ON_GIL | WAIT_ON_GVL | WAIT_ON_MONITOR | WAIT_FOR_PEER | WAIT_FOR_CLIENT |           \
-	 WAIT_OWES_REPLY | WAIT_ON_MUTEX_VALUE)
+	(WAIT_ON_GIL | WAIT_ON_GVL | WAIT_ENDS_WITH_GVL | WAIT_ON_MONITOR | WAIT_FOR_PEER |        \
+	 WAIT_FOR_CLIENT | WAIT_OWES_REPLY | WAIT_ON_MUTEX_VALUE)
 
 static struct waiter *waiter_of(struct waiting *waiting, uint64_t id)
 {
@@ -83,17 +83,18 @@ static void add_release(struct waiting *waiting, const struct record_release *re
 			uint64_t time_ns)
 {
 	const struct catalog *catalog = waiting->roles.catalog;
+	uint64_t flags =
+		release->flags & WAIT_ENDS_WITH_GVL ? WAIT_ON_GIL | WAIT_ON_GVL : release->flags;
 	uint32_t lock = lock_of(waiting, catalog_thread(catalog, release->thread)->process_name,
-				release->waiter_tgid, release->lock, release->flags);
+				release->waiter_tgid, release->lock, flags);
 
 	waiting->locks.items[lock].released_ns = time_ns;
 	add_holding(waiting, release->thread,
 		    (struct holding){ .stack = catalog_index(catalog, RECORD_STACK, release->stack),
 				      .lock = lock,
 				      .cut = release->cut,
-				      .flags = release->flags &
-					       (WAIT_ON_GIL | WAIT_ON_GVL | WAIT_ON_MONITOR |
-						WAIT_ON_MUTEX_VALUE) },
+				      .flags = flags & (WAIT_ON_GIL | WAIT_ON_GVL |
+							WAIT_ON_MONITOR | WAIT_ON_MUTEX_VALUE) },
 		    release->caused_ns,
 		    selects_time(waiting->options, time_ns) ? release->caused_ns : 0);
 }

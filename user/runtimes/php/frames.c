@@ -69,11 +69,23 @@ static uint32_t name_frame(struct php_names *names, const struct instance *insta
 bool php_read_frames(struct php_names *names, const struct instance *instance, struct cursor *sent,
 		     struct script_stack *script)
 {
+	size_t delegating = 0;
+
 	for (const struct wire_php_frame *frame; (frame = cursor_bytes(sent, sizeof(*frame)));) {
 		if (frame->flags & PHP_IS_INTERNAL && !frame->strings[PHP_NAME] && !frame->handler)
 			return true;
-		vec_push(&script->frames, { name_frame(names, instance, frame, sent),
-					    frame->flags & PHP_IS_ENTRY, frame->handler });
+
+		struct script_frame named = { name_frame(names, instance, frame, sent),
+					      frame->flags & PHP_IS_ENTRY, frame->handler };
+
+		delegating = frame->flags & PHP_IS_DELEGATING ? delegating + 1 : 0;
+		vec_push(&script->frames, named);
+
+		struct script_frame *place = vec_last(&script->frames);
+
+		for (size_t i = 1; i < delegating; i++, place--)
+			place[0] = place[-1];
+		*place = named;
 	}
 	return false;
 }

@@ -18,6 +18,11 @@
 	    */
 #define SCOPE_NAME_WORDS 2
 
+/* Among a function's flags. The last kinds set a class's fields, and from V8 12 on have the class's
+ * name. */
+#define KIND_MASK         31
+#define FIRST_INITIALIZER 24
+
 #define FILE_SCHEME "file://"
 
 struct v8_script {
@@ -33,7 +38,7 @@ struct v8_function {
 	uint32_t script; /* plus one */
 	int64_t start, end;
 	struct v8_positions positions;
-	bool has_positions;
+	uint64_t bytecode_bytes; /* 0 until its positions have been read */
 };
 
 static void note_lines(void *context, const uint8_t *bytes, size_t count, size_t width)
@@ -147,6 +152,7 @@ static uint32_t read_function(struct v8_functions *functions, const struct wire_
 	const struct v8_heap *heap = &functions->heap;
 	struct v8_function function = { .start = -1, .end = INT32_MAX };
 	uint64_t named = v8_field(heap, frame->shared, V8_SHARED_NAME);
+	uint64_t kind = v8_field(heap, frame->shared, V8_SHARED_FLAGS) & KIND_MASK;
 	AUTO_FREE char *name = NULL;
 
 	/* The first is the script itself. */
@@ -156,6 +162,10 @@ static uint32_t read_function(struct v8_functions *functions, const struct wire_
 		name = read_scope(heap, named, &function);
 	else
 		name = v8_string(heap, named);
+	if (kind >= FIRST_INITIALIZER) {
+		free(name);
+		name = alloc_text("<class initializer>");
+	}
 	function.script =
 		frame->script_id ? number_script(functions, script_object, frame->script_id) : 0;
 
@@ -219,13 +229,13 @@ v8_position v8_function_position(struct v8_functions *functions, uint32_t number
 {
 	struct v8_function *function = &functions->all.items[number - 1];
 
-	if (!function->has_positions && v8_is(&functions->heap, bytecode, V8_TYPE_BYTECODE)) {
+	if (!function->bytecode_bytes && v8_is(&functions->heap, bytecode, V8_TYPE_BYTECODE)) {
 		function->positions = v8_positions_of_bytecode(&functions->heap, bytecode);
-		function->has_positions = true;
+		function->bytecode_bytes = v8_length(&functions->heap, bytecode);
 		functions->size_bytes +=
 			function->positions.count * sizeof(*function->positions.items);
 	}
-	return v8_position_at(&function->positions, offset);
+	return offset < function->bytecode_bytes ? v8_position_at(&function->positions, offset) : 0;
 }
 
 uint32_t v8_function_frame(const struct v8_functions *functions, uint32_t number,

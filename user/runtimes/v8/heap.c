@@ -44,14 +44,14 @@ bool v8_is(const struct v8_heap *heap, uint64_t object, enum v8_constant type)
 	return v8_type_in(heap, v8_word(heap, object, 0)) == heap->build->of[type];
 }
 
-static uint32_t length_of(const struct v8_heap *heap, uint64_t array)
+uint32_t v8_length(const struct v8_heap *heap, uint64_t array)
 {
 	return (uint32_t)v8_integer(v8_word(heap, array, ARRAY_LENGTH));
 }
 
 uint64_t v8_item(const struct v8_heap *heap, uint64_t array, uint64_t index)
 {
-	uint64_t item = index < length_of(heap, array)
+	uint64_t item = index < v8_length(heap, array)
 				? v8_word(heap, array, ARRAY_ITEMS + index * sizeof(item))
 				: 0;
 
@@ -62,7 +62,7 @@ bool v8_append_bytes(const struct v8_heap *heap, uint64_t array, uint64_t offset
 		     struct buffer *out)
 {
 	return v8_is_object(array) && memory_append(out, heap->pid, array - V8_TAG + offset,
-						    length_of(heap, array), MAX_ARRAY_BYTES);
+						    v8_length(heap, array), MAX_ARRAY_BYTES);
 }
 
 struct reading {

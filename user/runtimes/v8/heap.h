@@ -36,6 +36,8 @@ static inline uint64_t v8_field(const struct v8_heap *heap, uint64_t object, enu
 uint16_t v8_type_in(const struct v8_heap *heap, uint64_t map);
 bool v8_is(const struct v8_heap *heap, uint64_t object, enum v8_constant type);
 
+uint32_t v8_length(const struct v8_heap *heap, uint64_t array);
+
 /* An item of an array, without any mark of a weak reference; 0 beyond its end. */
 uint64_t v8_item(const struct v8_heap *heap, uint64_t array, uint64_t index);
 

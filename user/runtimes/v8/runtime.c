@@ -1,5 +1,6 @@
 /* V8, which runs Node's JavaScript. It is read from outside, by the constants that it exports. */
 #include "base/clock.h"
+#include "base/pool.h"
 #include "base/text.h"
 #include "runtimes/instances.h"
 #include "runtimes/v8/step.h"
@@ -11,6 +12,8 @@
 struct v8 {
 	struct instance instance;
 	struct v8_walker walker;
+	struct pool
+		threads; /* a thread pointer to the serial number of the last thread that had it */
 };
 
 static struct wire_v8 layout_of(const struct v8_build *build)
@@ -36,6 +39,7 @@ static void start(struct instance *instance)
 
 	((struct v8 *)instance)->walker.functions =
 		(struct v8_functions){ { instance->tgid, build }, .context = instance->context };
+	((struct v8 *)instance)->threads.item_size = sizeof(uint64_t);
 	instance->is_readable = build->is_known;
 	if (build->is_known)
 		instance_tell_bpf(instance, v8, layout_of(build));
@@ -48,6 +52,7 @@ static void start(struct instance *instance)
 static void release(struct instance *instance)
 {
 	v8_walker_release(&((struct v8 *)instance)->walker);
+	pool_free(&((struct v8 *)instance)->threads);
 }
 
 static void *open_state(const struct runtime_context *context)
@@ -56,6 +61,23 @@ static void *open_state(const struct runtime_context *context)
 						   POLL_NS };
 
 	return instances_new(context, &type);
+}
+
+/* A child is gone in a moment, by its exec. Until then it has the stack of the thread that forked
+ * it. */
+static struct v8_walker *walker_for(struct instances *instances, struct v8 *v8,
+				    const struct wire_stack_event *event)
+{
+	struct v8 *parent = instances_find_parent(instances, &v8->instance);
+	uint64_t pointer = event->stack.thread_pointer, thread = event->serial ?: event->thread.tid;
+	const uint64_t *forker = parent && pointer ? pool_find(&parent->threads, pointer) : NULL;
+
+	if (forker) {
+		parent->walker.functions.thread = *forker;
+		return &parent->walker;
+	}
+	*(uint64_t *)pool_get(&v8->threads, pointer) = v8->walker.functions.thread = thread;
+	return &v8->walker;
 }
 
 static enum unwind_step unwind_step(void *state, const struct taken_stack *stack,
@@ -74,7 +96,7 @@ static enum unwind_step unwind_step(void *state, const struct taken_stack *stack
 
 	if (symbol && *symbol && !text_starts(symbol, "Builtins_"))
 		return STEP_FOREIGN;
-	return v8_step(&v8->walker, stack, symbol, frame);
+	return v8_step(walker_for(state, v8, stack->event), stack, symbol, frame);
 }
 
 const struct runtime v8_runtime = {

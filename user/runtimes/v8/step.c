@@ -44,21 +44,28 @@ static uint64_t closure_shared(const struct step *step)
 			V8_FUNCTION_SHARED);
 }
 
-/*
- * BPF sends nothing until it has been told of V8. The closure may have been moved by now, and
- * another put in its place, so it counts only if it has the bytecode that the frame has.
- */
-static uint32_t read_function_late(const struct step *step)
+static bool has_frames_bytecode(const struct step *step, uint64_t shared)
 {
 	const struct v8_heap *heap = &step->walker->functions.heap;
-	uint64_t shared = closure_shared(step);
 	uint64_t data = v8_word(heap, shared, SHARED_DATA);
 
 	if (v8_is(heap, data, V8_TYPE_CODE))
 		data = v8_field(heap, data, V8_CODE_DATA);
-	return v8_is_object(data) && data == slot(step, SLOT_BYTECODE)
-		       ? v8_function_at(&step->walker->functions, shared)
-		       : 0;
+	return v8_is_object(data) && data == slot(step, SLOT_BYTECODE);
+}
+
+/*
+ * BPF sends nothing until it has been told of V8, or for a child, which gets no copy of the heap.
+ * The closure may have been moved by now, and another put in its place. So its function counts only
+ * if it has the frame's bytecode, and so does the one that was once seen with that.
+ */
+static uint32_t read_function_late(const struct step *step)
+{
+	const uint64_t *last = pool_find(&step->walker->by_bytecode, slot(step, SLOT_BYTECODE));
+	uint64_t shared = last && has_frames_bytecode(step, *last) ? *last : closure_shared(step);
+
+	return has_frames_bytecode(step, shared) ? v8_function_at(&step->walker->functions, shared)
+						 : 0;
 }
 
 static uint32_t find_function(const struct step *step)
@@ -67,9 +74,18 @@ static uint32_t find_function(const struct step *step)
 	size_t count = cursor_left(&step->stack->frames) / sizeof(*sent);
 	size_t rank = vec_rank_of(sent, count, sizeof(*sent), frame_fp(step->frame));
 
-	if (rank && sent[rank - 1].frame_pointer == frame_fp(step->frame))
-		return v8_function_sent(&step->walker->functions, &sent[rank - 1]);
-	return read_function_late(step);
+	if (!rank || sent[rank - 1].frame_pointer != frame_fp(step->frame))
+		return read_function_late(step);
+
+	struct pool *by_bytecode = &step->walker->by_bytecode;
+	size_t known = step->walker->functions.all.count;
+	uint32_t function = v8_function_sent(&step->walker->functions, &sent[rank - 1]);
+
+	by_bytecode->item_size = sizeof(uint64_t);
+	if (function > known)
+		*(uint64_t *)pool_get(by_bytecode, slot(step, SLOT_BYTECODE)) =
+			sent[rank - 1].shared;
+	return function;
 }
 
 static void name(const struct step *step, uint32_t id)
@@ -142,31 +158,30 @@ static void name_compiled(const struct step *step, const struct v8_code *code, u
 				     v8_inlining(position) < 0 ? position : 0, false));
 }
 
-/* The function at the frame pointer, with the line that the interpreter is at if it runs that. */
-static void name_frame_owner(const struct step *step)
+/*
+ * Where the interpreter is in the frame's function, if it runs that. The offset is saved in the
+ * frame only for a call, so while a bytecode is being handled a register says more.
+ */
+static v8_position interpreted_position(const struct step *step, bool is_in_glue)
 {
 	struct v8_functions *functions = &step->walker->functions;
+	const struct call_chain *callees = step->frame->callees;
 	const uint64_t *regs = step->frame->regs.values;
-	uint64_t bytecode = slot(step, SLOT_BYTECODE), offset = slot(step, SLOT_OFFSET);
+	uint64_t bytecode = slot(step, SLOT_BYTECODE), saved = slot(step, SLOT_OFFSET);
+	uint64_t first = functions->heap.build->of[V8_BYTECODE_DATA] - V8_TAG;
+	bool is_handling =
+		is_in_glue && regs[REG_V8_BYTECODE_ARRAY] == bytecode &&
+		(!callees->count || (callees->count == 1 && callees->frames[0].is_hidden));
 	v8_position position = 0;
 
-	if (v8_has_script(functions, step->function) && v8_is_object(bytecode) &&
-	    !(uint32_t)offset) {
-		/*
-		 * It is saved in the frame only for a call, and counts from the tagged pointer. The
-		 * code that handles a bytecode may have a frame of its own, and mostly leaves the
-		 * registers alone.
-		 */
-		bool is_live =
-			step->frame->callees->count <= 1 && regs[REG_V8_BYTECODE_ARRAY] == bytecode;
-
-		offset = is_live ? regs[REG_V8_BYTECODE_OFFSET] : offset >> 32;
-		offset -= functions->heap.build->of[V8_BYTECODE_DATA] - V8_TAG;
-		if (offset <= INT32_MAX && (offset || is_live))
-			position =
-				v8_function_position(functions, step->function, bytecode, offset);
-	}
-	name(step, v8_function_frame(functions, step->function, position, false));
+	if (!v8_has_script(functions, step->function) || !v8_is_object(bytecode) || (uint32_t)saved)
+		return 0;
+	if (is_handling)
+		position = v8_function_position(functions, step->function, bytecode,
+						regs[REG_V8_BYTECODE_OFFSET] - first);
+	if (position || saved >> 32 == first)
+		return position;
+	return v8_function_position(functions, step->function, bytecode, (saved >> 32) - first);
 }
 
 /* A builtin that has no frame has been called by the function whose frame is current. */
@@ -211,7 +226,8 @@ static enum unwind_step leave_builtin(const struct step *step, const char *symbo
 		name(step, frames_user(functions->context->frames, frame->code.module,
 				       frame->code.address));
 	frame->code.is_hidden = false;
-	name_frame_owner(step);
+	name(step, v8_function_frame(functions, step->function,
+				     interpreted_position(step, !is_shown), false));
 	return leave_frame(step);
 }
 
@@ -246,7 +262,6 @@ enum unwind_step v8_step(struct v8_walker *walker, const struct taken_stack *sta
 	if (walker->functions.size_bytes + walker->code.size_bytes > MAX_CACHED_BYTES ||
 	    walker->functions.all.count > MAX_CACHED_FUNCTIONS)
 		v8_walker_release(walker);
-	walker->functions.thread = stack->event->serial ?: stack->event->thread.tid;
 	step.is_of_function = v8_is_object(slot(&step, SLOT_CONTEXT) & slot(&step, SLOT_CLOSURE));
 	step.function = step.is_of_function ? find_function(&step) : 0;
 	if (symbol)
@@ -267,4 +282,5 @@ void v8_walker_release(struct v8_walker *walker)
 {
 	v8_code_cache_release(&walker->code);
 	v8_functions_release(&walker->functions);
+	pool_free(&walker->by_bytecode);
 }

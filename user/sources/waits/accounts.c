@@ -8,7 +8,7 @@
 
 _Static_assert((int)WIRE_STATES == STATE_COUNT && (int)WIRE_MEMORY == STATE_MEMORY,
 	       "states cross unchanged");
-_Static_assert((int)WIRE_ON_GIL == WAIT_ON_GIL && (int)WIRE_ON_GVL == WAIT_ON_GVL,
+_Static_assert((int)WIRE_ON_GIL == WAIT_ON_GIL && (int)WIRE_ENDS_WITH_GVL == WAIT_ENDS_WITH_GVL,
 	       "and so do the flags of waits");
 
 /* A lock's owner is looked up once a wait is this old, and again each time its age has doubled. */
@@ -120,6 +120,7 @@ static double chance_of_stack(const struct emitter *emitter, const struct wire_w
 static bool is_disguised_sleep(const struct account *account, const struct wire_wait *wait)
 {
 	return account->episode == wait->episode && account->stack.is_sleep &&
+	       !(account->progress.reason.flags & WAIT_ON_GIL) &&
 	       (wait->state == STATE_LOCK || wait->state == STATE_POLL);
 }
 
