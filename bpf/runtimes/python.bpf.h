@@ -63,19 +63,18 @@ static __always_inline bool count_frame(struct python_walk *walk, enum stack_sou
 }
 DEFINE_STEP(count_frame, struct python_walk)
 
-static __always_inline __u32 mark_of_string(const struct python_walk *walk, __u64 string,
-					    struct wire_text_tail *scratch,
-					    enum stack_source source)
+static __always_inline __u32 hash_python_string(const struct python_walk *walk, __u64 string,
+						struct wire_text_tail *scratch,
+						enum stack_source source)
 {
 	if (read_user(scratch, PYTHON_STRING_STATE + sizeof(__u64), string, walk->task, source))
-		return string;
+		return 0;
 
 	__u64 state = scratch->words[PYTHON_STRING_STATE / sizeof(__u64)],
 	      length = scratch->words[PYTHON_LENGTH / sizeof(__u64)];
 
 	return hash_user_text(scratch, string + python_string_data(&walk->layout, state),
-			      length * python_character_bytes(state), walk->task, source)
-		       ?: string;
+			      length * python_character_bytes(state), walk->task, source);
 }
 
 /* A frame that stands for C has no code. The recorder gives its address to those before it. */
@@ -99,13 +98,11 @@ static __always_inline bool copy_frame(struct python_walk *walk, enum stack_sour
 		out->code = code;
 		out->c_stack = layout->c_frame_previous ? walk->c_frame : 0;
 		out->instruction = user_word(frame + layout->frame_instruction, task, source);
-		out->name_mark =
-			mark_of_string(walk, user_word(code + layout->code_name, task, source),
-				       (void *)(out + 1), source);
-		out->name_mark += user_word(code + layout->code_first_line, task, source);
-		out->file_mark =
-			mark_of_string(walk, user_word(code + layout->code_file, task, source),
-				       (void *)(out + 1), source);
+		out->first_line = (__u32)user_word(code + layout->code_first_line, task, source);
+		out->name = user_word(code + layout->code_name, task, source);
+		out->file = user_word(code + layout->code_file, task, source);
+		out->name_hash = hash_python_string(walk, out->name, (void *)(out + 1), source);
+		out->file_hash = hash_python_string(walk, out->file, (void *)(out + 1), source);
 	}
 	if (layout->c_frame_previous && mark)
 		walk->c_frame = user_word(walk->c_frame + layout->c_frame_previous, task, source);

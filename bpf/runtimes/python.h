@@ -33,11 +33,12 @@ struct wire_python_frame {
 	__u64 instruction; /* an address; in 3.10, an index; in 3.9, an offset */
 	__u64 c_stack; /* an address in the native frame of the interpreter's call that runs it */
 	/*
-	 * A freed code object's address is soon another's, and so are those of its strings. Each of
-	 * these is a hash of the text, or the string's address if that could not be read. The first
-	 * has the first line added to it.
+	 * A freed code object's address is soon another's, and so are those of its strings. But the
+	 * strings often outlive it. Each has the hash of its text, or 0 if that could not be read.
 	 */
-	__u32 name_mark, file_mark;
+	__u64 name, file;
+	__u32 name_hash, file_hash;
+	__u64 first_line;
 };
 
 static inline __u64 python_character_bytes(__u64 state)

@@ -48,7 +48,9 @@ choose_program() {
 	gofmt)
 		command=("$work/gofmt")
 		[[ $version != Debian ]] || command=(gofmt)
-		command+=("$@" -l /usr/lib/go/src/{runtime,net,go/types,cmd/compile/internal/ssa}/*.go)
+		command+=("$@" -l)
+		# Go's own profiler takes only 100 samples a second.
+		for _ in {1..10}; do command+=(/usr/lib/go/src/{runtime,net,go/types,cmd/compile/internal/ssa}/*.go); done
 		;;
 	pylint)
 		command=(env PYLINTHOME=. /usr/bin/python3 -m pylint --exit-zero /usr/lib/python3.*/{argparse.py,json,logging})
@@ -78,9 +80,10 @@ bench_languages() {
 	for each in "${programs[@]}"; do target named "$each" least 99; done
 }
 
-# Keeps the frames that have a line in a script, without it. The own profilers give collections no stack.
+# Keeps the frames that have a line in a script, without it. The own profilers give collections no stack,
+# and V8's has stopped when it writes its file.
 script_stacks() {
-	ebprof report --format folded -l "$@" data 2>/dev/null | grep -vF '[GC]' | awk '{
+	ebprof report --format folded -l "$@" data 2>/dev/null | grep -vE '\[GC\]|node::profiler::' | awk '{
 		weight = $NF; sub(/ [0-9]+$/, ""); count = split($0, frames, ";"); stack = ""
 		for (i = 2; i <= count; i++)
 			if (sub(/ \([^()]*(\.js|\.rb|\.php):[0-9]+\)$/, "", frames[i])) stack = stack (stack ? ";" : "") frames[i]

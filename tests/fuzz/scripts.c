@@ -66,7 +66,7 @@ static const uint64_t sound[OBJECTS][20] = {
 	[DEOPT_DATA] = { MAP(14), INTEGER(3), TAGGED(SHARED), TAGGED(DEOPT_DATA), TAGGED(BYTES) },
 	[BYTES] = { MAP(14), INTEGER(16), 0x1080808080020802 },
 	[TEXT] = { MAP(1), INTEGER(9), 0x0a0d620a61 },
-	[PYTHON_CODE] = { 0, AT(PYTHON_TEXT), AT(PYTHON_TEXT), 1, AT(PYTHON_TEXT) },
+	[PYTHON_CODE] = { 1, AT(PYTHON_TEXT), AT(PYTHON_TEXT), 1, AT(PYTHON_TEXT) },
 	[PYTHON_TEXT] = { [2] = 8, [4] = 0xf0e80164, 0x6261 },
 	[SEQUENCE] = { 0x701a, 0, AT(BODY) },
 	[BODY] = { INTEGER(600), AT(TABLE), [8] = AT(RUBY_TEXT), AT(RUBY_TEXT), AT(RUBY_TEXT), 3,
@@ -233,8 +233,9 @@ static void read_python(void)
 		struct wire_python_frame frame = { mostly(AT(PYTHON_CODE)),
 						   .instruction = next_word() };
 
-		frame.name_mark = (uint32_t)(word_at(frame.code + 8) + word_at(frame.code + 24));
-		frame.file_mark = (uint32_t)word_at(frame.code + 16);
+		frame.name = mostly(AT(PYTHON_TEXT));
+		frame.file = mostly(AT(PYTHON_TEXT));
+		frame.first_line = mostly(1);
 		assert(python_frame(&python, &frame));
 	}
 }

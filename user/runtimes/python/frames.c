@@ -11,6 +11,8 @@
 #define MAX_CODES 65536
 
 #define BYTES_DATA_AT 32
+/* These are set in an address on the heap, and never in a count of references. */
+#define ADDRESS_BITS UINT64_C(0xffff00000000)
 
 struct code_object {
 	struct script_function function;
@@ -19,7 +21,7 @@ struct code_object {
 
 /* Returns NULL if it is no string, or not the one that BPF saw. The caller frees it. */
 static char *read_string(pid_t pid, const struct wire_python *layout, uint64_t address,
-			 uint32_t mark)
+			 uint32_t hash)
 {
 	uint64_t state = memory_word(pid, address + PYTHON_STRING_STATE),
 		 length = memory_word(pid, address + PYTHON_LENGTH);
@@ -30,7 +32,7 @@ static char *read_string(pid_t pid, const struct wire_python *layout, uint64_t a
 	if (is_compact && width && width <= sizeof(uint32_t) && length <= MAX_STRING_BYTES &&
 	    memory_append(&bytes, pid, address + python_string_data(layout, state), length * width,
 			  MAX_STRING_BYTES) &&
-	    (mark == (uint32_t)address || mark == memory_hash_text(bytes.items, bytes.count))) {
+	    (!hash || hash == memory_hash_text(bytes.items, bytes.count))) {
 		for (struct cursor in = cursor_over(bytes.items, bytes.count); cursor_left(&in);)
 			buffer_put_utf8(&text, cursor_fixed(&in, width));
 		vec_push(&text, 0);
@@ -39,26 +41,30 @@ static char *read_string(pid_t pid, const struct wire_python *layout, uint64_t a
 	return (char *)text.items;
 }
 
-/* Leaves the function 0 if the object has been freed, or the process has gone. */
+/* Leaves the function 0 if its names have been freed, or the process has gone. */
 static struct code_object read_code(const struct python *python, pid_t pid,
 				    const struct wire_python_frame *frame)
 {
 	const struct python_build *build = python_build(python);
 	const struct wire_python *layout = &build->layout;
-	uint32_t first_line = (uint32_t)memory_word(pid, frame->code + layout->code_first_line);
-	uint64_t lines = memory_word(pid, frame->code + build->code_lines);
-	AUTO_FREE char *name =
-		read_string(pid, layout, memory_word(pid, frame->code + layout->code_name),
-			    frame->name_mark - first_line);
-	AUTO_FREE char *file = read_string(
-		pid, layout, memory_word(pid, frame->code + layout->code_file), frame->file_mark);
+	bool is_alive = memory_word(pid, frame->code + layout->code_name) == frame->name &&
+			memory_word(pid, frame->code + layout->code_file) == frame->file &&
+			(uint32_t)memory_word(pid, frame->code + layout->code_first_line) ==
+				frame->first_line;
+	uint64_t lines = is_alive ? memory_word(pid, frame->code + build->code_lines) : 0;
+	AUTO_FREE char *name = read_string(pid, layout, frame->name, frame->name_hash);
+	AUTO_FREE char *file = read_string(pid, layout, frame->file, frame->file_hash);
 	struct code_object code = {};
 
-	if (!name || !file)
+	if (!name || !file || !(is_alive || (frame->name_hash && frame->file_hash)))
 		return code;
-	memory_append(&code.lines, pid, lines + BYTES_DATA_AT,
-		      memory_word(pid, lines + PYTHON_LENGTH), MAX_LINE_TABLE_BYTES);
-	code.function = script_function(python->instance.context, name, file, first_line);
+	/* A freed object keeps its pointers for a while, but its count of references becomes a
+	 * link. */
+	if (is_alive && !(memory_word(pid, frame->code) & ADDRESS_BITS))
+		memory_append(&code.lines, pid, lines + BYTES_DATA_AT,
+			      memory_word(pid, lines + PYTHON_LENGTH), MAX_LINE_TABLE_BYTES);
+	code.function =
+		script_function(python->instance.context, name, file, (unsigned)frame->first_line);
 	return code;
 }
 
@@ -73,7 +79,8 @@ void python_forget_codes(struct python *python)
 
 static uint32_t number_code(struct python *python, const struct wire_python_frame *frame)
 {
-	uint64_t key = mix64(frame->code) ^ pair_key(frame->name_mark, frame->file_mark);
+	uint64_t key = mix64(mix64(mix64(frame->code) ^ frame->name) ^ frame->first_line) ^
+		       pair_key(frame->name_hash, frame->file_hash);
 
 	if (python->codes.count == MAX_CODES)
 		python_forget_codes(python);

@@ -6,7 +6,7 @@
 
 struct python {
 	struct instance instance;
-	struct map by_code; /* an address and its marks to an index in codes, plus one */
+	struct map by_code; /* an address and its hashes to an index in codes, plus one */
 	VEC(struct code_object) codes;
 	struct map by_instruction; /* a code's number and an instruction to a frame's ID */
 	uint64_t trampolines;      /* an address among those that -X perf makes, or 0 */
