@@ -87,7 +87,7 @@ Test(python, in_a_jvm_has_javas_frames_outside_its_own)
 
 Test(python, a_module_keeps_its_name_though_its_code_is_freed_at_once)
 {
-	must("for i in $(seq 100); do printf 'def kept(): pass\\nfor i in range(40000): pass\\n' >module$i.py; done");
+	must("for i in $(seq 100); do printf 'def kept(): pass\\nfor i in range(40000): pass\\n' >module$i.py; done; /usr/bin/python3 -m compileall -q .");
 	must("ebprof record /usr/bin/python3 -c 'import time; time.sleep(0.4)\nfor i in range(1, 101): __import__(f\"module{i}\")\ntime.sleep(0.1)'");
 	assert_stacks(report_folded("-l"), "module[0-9]+.py|\\[python\\]", 95,
 		      "<module> \\(module[0-9]+.py:[12]\\)");

@@ -35,8 +35,8 @@ static struct module *find(struct modules *modules, int number)
 
 Test(modules, only_those_in_use_or_in_demand_are_kept)
 {
-	struct modules *modules =
-		modules_new((struct module_observer){ on_load, on_unload, NULL }, NULL);
+	struct modules *modules = modules_new((struct module_observer){ on_load, on_unload, NULL },
+					      (struct binary_inspector){});
 
 	must("for i in $(seq 0 40); do cp \"$(which shares)\" copy$i && truncate -s 1M copy$i || exit; done");
 

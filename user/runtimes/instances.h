@@ -37,9 +37,9 @@ void *instances_find(struct instances *instances, const struct space *space);
 void *instances_find_parent(const struct instances *instances, const struct instance *child);
 
 /* These are hooks of a struct runtime. */
-void instances_attach(void *instances, const struct space *space, const struct mapping *mapping);
-uint64_t instances_poll(void *instances, struct spaces *spaces, bool is_end);
-void instances_close(void *instances);
+void instances_attach(void *state, const struct space *space, const struct mapping *mapping);
+uint64_t instances_poll(void *state, struct spaces *spaces, bool is_end);
+void instances_close(void *state);
 
 /* As bpf_runtime_set. Nothing would remove what was set for a process that has gone. */
 #define instance_tell_bpf(instance, member, value)                                                 \

@@ -115,7 +115,7 @@ static bool load_tables(struct binary *binary, int fd, const GElf_Ehdr *header,
 
 	if (header->e_machine == ARCH_ELF_MACHINE)
 		plt_load(&binary->symtab, elf);
-	if (inspect && gelf_getclass(elf) == ELFCLASS64)
+	if (inspect && inspect->look && gelf_getclass(elf) == ELFCLASS64)
 		inspect->look(inspect->context, binary, elf);
 
 	bool is_complete = elf_symbols_add(&binary->symtab, elf);

@@ -57,13 +57,15 @@ static uint32_t name_frame(struct php_names *names, const struct instance *insta
 		return runtime_label(instance->context, "[php]");
 	if (names->functions.count == MAX_FUNCTIONS)
 		php_names_release(names);
-	if (!map_get(&names->by_hash, hash)) {
+
+	size_t number = map_get(&names->by_hash, hash);
+
+	if (!number || number > names->functions.count) {
 		vec_push(&names->functions, define(instance, frame, texts));
-		map_set(&names->by_hash, hash, (uint32_t)names->functions.count);
+		number = names->functions.count;
+		map_set(&names->by_hash, hash, (uint32_t)number);
 	}
-	return script_frame(instance->context,
-			    names->functions.items[map_get(&names->by_hash, hash) - 1],
-			    frame->line);
+	return script_frame(instance->context, names->functions.items[number - 1], frame->line);
 }
 
 bool php_read_frames(struct php_names *names, const struct instance *instance, struct cursor *sent,

@@ -11,8 +11,8 @@
 struct python_build {
 	struct extension extension;
 	const char *need; /* what its frames need that it lacks; NULL if they can be read */
-	unsigned minor;   /* of version 3 */
 	struct wire_python layout;
+	unsigned minor;                         /* of version 3 */
 	uint16_t code_lines, code_instructions; /* in a code object */
 	struct range runtime;                   /* _PyRuntime */
 	struct range interpreter;               /* the function that runs frames */

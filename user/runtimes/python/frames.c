@@ -10,6 +10,7 @@
 /* Past this many, code objects are forgotten and read anew, so that memory stays bounded. */
 #define MAX_CODES 65536
 
+#define MODULE_NAME   "<module>"
 #define BYTES_DATA_AT 32
 /* These are set in an address on the heap, and never in a count of references. */
 #define ADDRESS_BITS UINT64_C(0xffff00000000)
@@ -56,6 +57,10 @@ static struct code_object read_code(const struct python *python, pid_t pid,
 	AUTO_FREE char *file = read_string(pid, layout, frame->file, frame->file_hash);
 	struct code_object code = {};
 
+	/* Each module that is loaded from its bytecode has a copy of this name, which goes with it.
+	 */
+	if (!name && frame->name_hash == memory_hash_text(MODULE_NAME, strlen(MODULE_NAME)))
+		name = alloc_text(MODULE_NAME);
 	if (!name || !file || !(is_alive || (frame->name_hash && frame->file_hash)))
 		return code;
 	/* A freed object keeps its pointers for a while, but its count of references becomes a
