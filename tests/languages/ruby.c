@@ -98,3 +98,9 @@ Test(ruby, a_thread_is_idle_at_an_empty_queue_and_not_at_a_mutex)
 	assert_time_near(weight_matching(busy, ";Object#want;") / 1e6, 0.4, 0.05);
 	assert_time_near(weight_matching(busy, ";Object#idle;") / 1e6, 0, 0.02);
 }
+
+Test(ruby, that_is_linked_but_never_run_gets_no_warning)
+{
+	must("gcc -O2 $SOURCES/native.c -Wl,--no-as-needed $(ldd /usr/bin/ruby | grep -o '/[^ ]*libruby[^ ]*') -o linked");
+	assert_lacks(must("ebprof record -F 9999 ./linked").err, "warning");
+}

@@ -17,6 +17,14 @@ void interpreted_add(struct interpreted_stack *stack, uint32_t id, size_t host)
 	stack->count++;
 }
 
+bool chain_has_module(const struct call_chain *chain, const struct module *module)
+{
+	for (size_t i = 0; i < chain->count; i++)
+		if (chain->frames[i].module == module)
+			return true;
+	return false;
+}
+
 size_t chain_frame_holding(const struct call_chain *chain, uint64_t address)
 {
 	/* A frame that has just been popped. */

@@ -23,6 +23,8 @@ struct interpreted_stack {
 /* Adds a frame outside those that have the same host. */
 void interpreted_add(struct interpreted_stack *stack, uint32_t id, size_t host);
 
+bool chain_has_module(const struct call_chain *chain, const struct module *module);
+
 /* The frame of the chain that holds an address of the stack; its count if there is none. */
 size_t chain_frame_holding(const struct call_chain *chain, uint64_t address);
 

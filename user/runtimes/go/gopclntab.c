@@ -69,7 +69,10 @@ void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uin
 		cursor_bytes(&about,
 			     8); /* the size of its arguments, and where it handles defers */
 
-		uint64_t frame_sizes = cursor_fixed(&about, 4), files = cursor_fixed(&about, 4);
+		uint64_t frame_sizes = cursor_fixed(&about, 4);
+		bool is_sound =
+			!index.failed && !about.failed && own_start == start && end >= start;
+		uint64_t files = cursor_fixed(&about, 4);
 
 		cursor_bytes(&about, 8); /* its lines, and how many other tables it has */
 
@@ -80,7 +83,7 @@ void gopclntab_load(struct gopclntab *table, const void *bytes, size_t size, uin
 
 		uint64_t flags = cursor_fixed(&about, 1);
 
-		if (index.failed || about.failed || own_start != start || end < start) {
+		if (!is_sound) {
 			vec_free(&table->functions);
 			return;
 		}

@@ -79,13 +79,9 @@ static void on_stack(void *state, const struct taken_stack *stack, struct interp
 {
 	struct go *go = instances_find(state, stack->space);
 	uint64_t thread_pointer = stack->event->stack.thread_pointer;
-	bool runs_go = false;
 
-	if (!go || !go->searches_left || !thread_pointer)
-		return;
-	for (size_t i = 0; i < out->chain->count; i++)
-		runs_go |= out->chain->frames[i].module == go->instance.module;
-	if (!runs_go)
+	if (!go || !go->searches_left || !thread_pointer ||
+	    !chain_has_module(out->chain, go->instance.module))
 		return;
 
 	int32_t slot =

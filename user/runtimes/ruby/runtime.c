@@ -155,7 +155,8 @@ static void on_stack(void *state, const struct taken_stack *stack, struct interp
 
 	if (!ruby || !ruby->instance.is_readable)
 		return;
-	if (!ruby->is_attached && thread_pointer && ruby->searches < MAX_SEARCHES)
+	if (!ruby->is_attached && thread_pointer && ruby->searches < MAX_SEARCHES &&
+	    chain_has_module(out->chain, ruby->instance.module))
 		attach_to_threads(ruby, thread_pointer);
 	if (stack->sent)
 		add_frames(ruby, stack, out);
