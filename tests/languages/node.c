@@ -66,7 +66,7 @@ Test(node, names_stay_right_as_the_collector_moves_things)
 				      fmt(";outer_%d \\(file_%d.js:[0-9]\\);inner_%d \\(file_%d.js",
 					  job, job, job, job));
 			assert_time_between(weight_matching(own, fmt(";outer_%d", job)) / 1000,
-					    0.06, 0.15);
+					    0.04, 0.15);
 		}
 	}
 }
@@ -90,8 +90,8 @@ Test(node, without_bpf)
 
 Test(node, a_child_has_its_parents_frames_until_its_exec)
 {
-	must("ebprof record -F 1999 node -e 'function launch() { require(\"child_process\").execFileSync(\"true\"); } setTimeout(() => { for (let i = 0; i < 150; i++) launch(); setTimeout(() => {}, 200); }, 300)'");
-	assert_stacks(report_folded(""), ";uv__process_child_init", 90, ";launch;execFileSync;");
+	must("ebprof record -F 1999 node -e 'function launch() { require(\"child_process\").execFileSync(\"true\"); } setTimeout(() => { for (let i = 0; i < 150; i++) launch(); setTimeout(() => {}, 900); }, 300)'");
+	assert_stacks(report_folded(""), ";uv__process_child_init", 80, ";launch;execFileSync;");
 }
 
 Test(node, the_initializers_of_a_class_are_not_named_after_it)

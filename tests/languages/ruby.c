@@ -42,7 +42,9 @@ Test(ruby, the_gvl_has_its_holders)
 			"M = Mutex.new; def nap = loop { sleep 0.001 }; 2.times { Thread.new { loop { M.synchronize { sleep 0.02 } } } }\n"
 			"sleep 0.1; Thread.new { hog }; Thread.new { nibble }; Thread.new { nap }; sleep 1.55'",
 			programs[i]));
-		assert_stacks(report_folded("--view holders"), "\\[GVL\\]", 80, ";Object#hog;");
+		/* Before 3.3 it can change hands with no wakeup. */
+		assert_stacks(report_folded("--view holders"), "\\[GVL\\]", i < 2 ? 50 : 90,
+			      ";Object#hog;");
 		assert_time_between(weight_matching(report_folded("--view wait"),
 						    ";Object#nibble;.*\\[GVL\\]") /
 					    1e6,

@@ -82,12 +82,24 @@ Test(sanitizers, python_and_go)
 	check("./work", "cpu", ";main.inGo");
 }
 
+/* They are attached to, since a slow recorder would find their names gone with them. */
 Test(sanitizers, node_ruby_and_php)
 {
-	check("node $SOURCES/work.js", "cpu", ";consume");
-	check("ruby --disable-gems --yjit --yjit-exec-mem-size=16 $SOURCES/work.rb", "wall",
-	      ";Service.größe");
-	check("php $SOURCES/work.php", "wall", ";Shop.größe");
+	static const char *const cases[][2] = {
+		{ "node $SOURCES/work.js 200", ";consume" },
+		{ "ruby --yjit --yjit-exec-mem-size=16 $SOURCES/work.rb 200", ";Parser#step" },
+		{ "php -r 'function spin() { for (;;) array_map(\"abs\", [1]); } spin();'",
+		  ";spin" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct job target = start(cases[i][0]);
+
+		await(fmt("test $(cut -d' ' -f14 /proc/%d/stat) -gt 20", target.pid));
+		check(fmt("-d 0.7 -p %d", target.pid), "cpu", cases[i][1]);
+		must(fmt("kill %d", target.pid));
+		finish(target);
+	}
 }
 
 static void check_flipped(pid_t pid, const char *settings, int one_in)

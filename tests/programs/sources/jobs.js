@@ -1,6 +1,8 @@
 // Compiles, runs and drops eight scripts, which differ only in their names and take 0.1 s each.
 const vm = require("node:vm");
 
+// The recorder is reading Node's symbols meanwhile.
+Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
 for (let number = 0; number < 8; number++) {
   const source = `(function outer_${number}(stop) {
     function inner_${number}(count) {
