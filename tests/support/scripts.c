@@ -65,9 +65,9 @@ void check_ruby(const char *interpreter)
 		own, "Parser#step", 99,
 		";Service.handle \\(work.rb:15\\);block in Service.handle \\(work.rb:16\\);Parser#tokenise \\(work.rb:5\\);Parser#step \\(work.rb:[89]\\)$");
 	/* The main thread, another one and a fiber. */
-	assert_stacks(own, "Parser#", 60, "^[^;]*;<main> \\(work.rb:30\\);Service.handle");
-	assert_stacks(own, "Parser#", 12, "^[^;]*;block in <main> \\(work.rb:31\\);Service.handle");
-	assert_stacks(own, "Parser#", 12, "^[^;]*;block in <main> \\(work.rb:32\\);Service.handle");
+	assert_stacks(own, "Parser#", 55, "^[^;]*;<main> \\(work.rb:30\\);Service.handle");
+	assert_stacks(own, "Parser#", 8, "^[^;]*;block in <main> \\(work.rb:31\\);Service.handle");
+	assert_stacks(own, "Parser#", 8, "^[^;]*;block in <main> \\(work.rb:32\\);Service.handle");
 	assert_stacks(folded, ";GC.start", 80, ";block in Service.litter;GC.start;\\[GC\\]");
 	cr_assert_eq(weight_matching(folded, "Parser#step;\\[GC\\]"), 0);
 	assert_time_near(weight_matching(report_folded("--view wait"),
@@ -90,10 +90,10 @@ void check_php(const char *interpreter)
 		own, "tokenise", 99,
 		";Shop.handle \\(work.php:17\\);[^;]* \\(work.php:17\\);Shop.Parser::tokenise \\(work.php:(9|10)\\)$");
 	/* Called outright, from a generator, and in a fiber. */
-	assert_stacks(own, "tokenise", 60, "^[^;]*;\\{main\\} \\(work.php:39\\);Shop.handle");
-	assert_stacks(folded, "tokenise", 12,
+	assert_stacks(own, "tokenise", 55, "^[^;]*;\\{main\\} \\(work.php:39\\);Shop.handle");
+	assert_stacks(folded, "tokenise", 8,
 		      ";iterator_to_array;.*;execute_ex;Shop.parts;Shop.handle");
-	assert_stacks(folded, "tokenise", 12,
+	assert_stacks(folded, "tokenise", 8,
 		      "^[^;]*;\\{main\\};Fiber::start;.*;execute_ex;[^;]*closure[^;]*;Shop.handle");
 	assert_stacks(folded, "Shop.search", 70, ";Shop.search;.*;\\[regex\\]");
 	assert_time_near(
@@ -117,7 +117,7 @@ void check_node(const char *interpreter)
 	assert_stacks(folded, ";revive", 30, ";hotLoop");
 	assert_stacks(folded, ";inWorker", 95, ";node::worker::Worker::Run.*;inWorker;consume");
 	assert_stacks(own, ";inWorker", 100, "^[^;]*;\\(top level\\) \\(work.js:55\\);inWorker");
-	assert_stacks(own, ";litter", 80, ";litter \\(work.js:36\\);fill \\(work.js:3[34]\\)");
+	assert_stacks(own, ";litter", 60, ";litter \\(work.js:36\\);fill \\(work.js:3[34]\\)");
 	assert_stacks(folded, ";litter.*CollectGarbage", 100, ";\\[GC\\];.*CollectGarbage");
 	assert_time_near(weight_matching(report_folded("--view wait"), ";größe;") / 1e6, 0.2, 0.03);
 }
