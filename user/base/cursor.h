@@ -29,6 +29,12 @@ struct cursor cursor_slice(struct cursor *cursor, uint64_t size);
 uint64_t cursor_fixed(struct cursor *cursor, size_t size);
 /* An unsigned LEB128 number. */
 uint64_t cursor_varint(struct cursor *cursor);
+/* The signed number, in two's complement, whose sign was moved to the lowest bit. */
+static inline uint64_t zigzag_decode(uint64_t stored)
+{
+	return stored >> 1 ^ -(stored & 1);
+}
+
 /* Passes over the bytes of the text if they come next, and returns whether they did. */
 bool cursor_skip_text(struct cursor *cursor, const char *text);
 /* Text that ends in a NUL; "" on failure. */

@@ -168,11 +168,6 @@ static uint64_t zigzag(uint64_t step)
 	return step << 1 ^ -(step >> 63);
 }
 
-static uint64_t unzigzag(uint64_t stored)
-{
-	return stored >> 1 ^ -(stored & 1);
-}
-
 static void encode_field(struct buffer *out, enum field_kind kind, const void *member)
 {
 	if (kind == FIELD_NUMBER) {
@@ -256,7 +251,7 @@ bool record_decode(struct decoder *decoder, struct record *record)
 
 	uint64_t type = cursor_varint(bytes);
 
-	decoder->time_ns += unzigzag(cursor_varint(bytes));
+	decoder->time_ns += zigzag_decode(cursor_varint(bytes));
 
 	struct cursor fields = cursor_slice(bytes, cursor_varint(bytes));
 

@@ -117,11 +117,11 @@ void instances_close(void *state)
 	map_free(&instances->by_life);
 }
 
-void instance_refuse(const struct instance *instance, const char *frames, const char *need)
+void instance_refuse(const struct instance *instance, const char *need)
 {
 	if (instance->module->is_noted)
 		return;
 	instance->module->is_noted = true;
 	emit_warning(instance->context->emitter, "only native frames for %s: %s frames need %s",
-		     instance->module->path, frames, need);
+		     instance->module->path, instance->extension->language, need);
 }

@@ -48,4 +48,4 @@ void instances_close(void *state);
 		 : bpf_runtime_set((instance)->context, (instance)->tgid, member, value))
 
 /* Says once for its binary that the process gets only native frames, and what the others need. */
-void instance_refuse(const struct instance *instance, const char *frames, const char *need);
+void instance_refuse(const struct instance *instance, const char *need);

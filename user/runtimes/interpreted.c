@@ -134,8 +134,7 @@ void interpreted_place(struct interpreted_stack *stack, const struct script_stac
 		hosts[i] = host;
 	}
 	for (size_t i = 0; i < count; i++)
-		if (script->frames.items[i].id)
-			interpreted_add(stack, script->frames.items[i].id, hosts[i]);
+		interpreted_add(stack, script->frames.items[i].id, hosts[i]);
 	stack->is_cut |= script->is_cut;
 }
 

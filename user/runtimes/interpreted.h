@@ -36,7 +36,7 @@ bool code_is_within(const struct code *code, const struct module *module, struct
 
 /* A frame of an interpreter that leaves no mark on the native stack. */
 struct script_frame {
-	uint32_t id;         /* 0 for one that is not shown */
+	uint32_t id;
 	bool is_entry;       /* the first that one call of the interpreter runs */
 	uint64_t c_function; /* for a function that is written in C, where it begins; otherwise 0 */
 };

@@ -59,3 +59,12 @@ static inline bool stack_read(const struct stack_copy *stack, uint64_t address, 
 	}
 	return false;
 }
+
+/* 0 if the copy does not have it. */
+static inline uint64_t stack_word(const struct stack_copy *stack, uint64_t address)
+{
+	uint64_t word = 0;
+
+	stack_read(stack, address, &word);
+	return word;
+}

@@ -7,10 +7,7 @@
 
 uint64_t frame_word(const struct generated_frame *frame, uint64_t address)
 {
-	uint64_t word = 0;
-
-	stack_read(frame->stack, address, &word);
-	return word;
+	return stack_word(frame->stack, address);
 }
 
 bool frame_locate_call(const struct generated_frame *frame, uint64_t return_address,

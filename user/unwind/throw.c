@@ -8,16 +8,8 @@ struct context {
 	uint64_t stack_pointer, address;
 };
 
-static uint64_t word_at(const struct stack_copy *stack, uint64_t address)
-{
-	uint64_t word = 0;
-
-	stack_read(stack, address, &word);
-	return word;
-}
-
 #define member_at(stack, context_address, member)                                                  \
-	word_at(stack, (context_address) + offsetof(struct context, member))
+	stack_word(stack, (context_address) + offsetof(struct context, member))
 
 bool landing_find(struct landing *landing, const struct stack_copy *stack, uint64_t raising_sp,
 		  const struct registers *caller)
@@ -45,10 +37,10 @@ bool landing_find(struct landing *landing, const struct stack_copy *stack, uint6
 		*landing = (struct landing){
 			.stack_pointer = sp,
 			.address = address,
-			.has_return_address = arch_code_address(word_at(stack, return_slot)) ==
+			.has_return_address = arch_code_address(stack_word(stack, return_slot)) ==
 					      caller->values[REG_PC],
 			.has_frame_pointer =
-				word_at(stack, frame_slot) == caller->values[REG_FRAME_POINTER],
+				stack_word(stack, frame_slot) == caller->values[REG_FRAME_POINTER],
 		};
 		return true;
 	}

@@ -114,7 +114,7 @@ static int64_t value_at(const struct gopclntab *table, uint64_t offset, uint64_t
 
 		if (steps.failed || !length || (!change && end != start))
 			return -1;
-		value += change >> 1 ^ -(change & 1);
+		value += zigzag_decode(change);
 		end += length * table->instruction_bytes;
 		if (address < end)
 			return (int64_t)value;

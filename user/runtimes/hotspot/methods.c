@@ -15,9 +15,7 @@
 
 static uint32_t signed_step(const struct vm *vm, struct cursor *table)
 {
-	uint32_t zigzag = vm_unsigned5(vm, table);
-
-	return zigzag >> 1 ^ -(zigzag & 1);
+	return (uint32_t)zigzag_decode(vm_unsigned5(vm, table));
 }
 
 /* The table follows the bytecodes. */

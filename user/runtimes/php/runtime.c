@@ -21,7 +21,7 @@ static void start(struct instance *instance)
 	layout.current_frame += instance->bias;
 	instance->is_readable = is_known && instance_tell_bpf(instance, php, layout);
 	if (!instance->is_readable)
-		instance_refuse(instance, PHP_LANGUAGE,
+		instance_refuse(instance,
 				is_known
 					? "BPF"
 					: "PHP 8.2 to 8.5, not thread-safe (ZTS) or a debug build");

@@ -21,7 +21,7 @@ static void start(struct instance *instance)
 	instance_tell_bpf(instance, gil, gil);
 	instance->is_readable = !build->need && instance_tell_bpf(instance, python, layout);
 	if (!instance->is_readable)
-		instance_refuse(instance, PYTHON_LANGUAGE, build->need ?: "BPF");
+		instance_refuse(instance, build->need ?: "BPF");
 }
 
 static void release(struct instance *instance)

@@ -38,8 +38,7 @@ static void start(struct instance *instance)
 	ruby->runners = (struct ruby_runners){ build->core, { build->run }, build->run.start != 0 };
 	instance->is_readable = build->version && instance->context->map_fd >= 0;
 	if (!instance->is_readable)
-		instance_refuse(instance, RUBY_LANGUAGE,
-				build->version ? "BPF" : "Ruby 3.1 to 4.0");
+		instance_refuse(instance, build->version ? "BPF" : "Ruby 3.1 to 4.0");
 }
 
 static void release(struct instance *instance)
@@ -76,7 +75,7 @@ static void attach_to_threads(struct ruby *ruby, uint64_t thread_pointer)
 
 	if (++ruby->searches == MAX_SEARCHES)
 		instance_refuse(
-			&ruby->instance, RUBY_LANGUAGE,
+			&ruby->instance,
 			"the right to read its memory, and a Ruby that was not loaded with dlopen");
 	layout.thread_slot = memory_find_thread_local(
 		pid, thread_pointer, build->thread_local_bytes, is_context, &layout);

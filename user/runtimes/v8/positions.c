@@ -6,13 +6,6 @@
 #define PREFIXES 2
 #define WIDTHS   3
 
-static uint64_t read_signed(struct cursor *in)
-{
-	uint64_t zigzag = cursor_varint(in);
-
-	return zigzag >> 1 ^ -(zigzag & 1);
-}
-
 /* Pairs of changes, from just before the code. That of the offset has flags in its lowest bits. */
 struct v8_positions v8_positions_read(const struct v8_heap *heap, uint64_t table)
 {
@@ -24,7 +17,7 @@ struct v8_positions v8_positions_read(const struct v8_heap *heap, uint64_t table
 	v8_append_bytes(heap, table, BYTES_AT, &bytes);
 	for (struct cursor in = cursor_over(bytes.items, bytes.count); cursor_left(&in);) {
 		offset += (uint32_t)cursor_varint(&in) >> heap->build->of[V8_POSITION_FLAG_BITS];
-		position += read_signed(&in);
+		position += zigzag_decode(cursor_varint(&in));
 		if (!in.failed)
 			vec_push(&positions, { (uint64_t)MAX(offset, 0), position });
 	}

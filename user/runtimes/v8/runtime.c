@@ -45,7 +45,7 @@ static void start(struct instance *instance)
 		instance_tell_bpf(instance, v8, layout_of(build));
 	else
 		instance_refuse(
-			instance, V8_LANGUAGE,
+			instance,
 			"Node 18 to 26, or else a perf map, which Node writes with --perf-basic-prof");
 }
 
