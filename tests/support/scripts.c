@@ -118,6 +118,8 @@ void check_node(const char *interpreter)
 	assert_stacks(folded, ";inWorker", 95, ";node::worker::Worker::Run.*;inWorker;consume");
 	assert_stacks(own, ";inWorker", 100, "^[^;]*;\\(top level\\) \\(work.js:55\\);inWorker");
 	assert_stacks(own, ";litter", 60, ";litter \\(work.js:36\\);fill \\(work.js:3[34]\\)");
-	assert_stacks(folded, ";litter.*CollectGarbage", 100, ";\\[GC\\];.*CollectGarbage");
+	/* CollectGarbageAndRetryAllocation also allocates, which is not the collector's work. */
+	assert_stacks(folded, ";litter.*::Heap::CollectGarbage\\(", 100,
+		      ";\\[GC\\];.*::Heap::CollectGarbage\\(");
 	assert_time_near(weight_matching(report_folded("--view wait"), ";größe;") / 1e6, 0.2, 0.03);
 }
