@@ -76,6 +76,23 @@ static __always_inline struct thread *follow(struct task_struct *task, bool in_s
 	return thread;
 }
 
+/* The recorder has listed the descendants, but more may have been born since. */
+#define MAX_NEW_GENERATIONS 8
+
+static __always_inline bool is_chosen(struct task_struct *task)
+{
+	for (int generation = 0; generation <= MAX_NEW_GENERATIONS; generation++) {
+		__u32 tgid = visible_id(leader_of(task));
+
+		if (bpf_map_lookup_elem(&chosen, &tgid))
+			return true;
+		if (!settings.has_tree || tgid == settings.own_tgid)
+			return false;
+		task = BPF_CORE_READ(task, real_parent);
+	}
+	return false;
+}
+
 /* Writes a struct wire_thread for each thread that it adds to the recording. */
 SEC("iter/task")
 int enrol_threads(struct bpf_iter__task *ctx)
@@ -89,10 +106,9 @@ int enrol_threads(struct bpf_iter__task *ctx)
 	if (!task || task->flags & PF_EXITING || thread_of(task))
 		return 0;
 
-	__u32 tgid = visible_id(leader_of(task));
 	bool by_id = settings.scope == SCOPE_PROCESSES || settings.scope == SCOPE_COMMAND;
 
-	if (by_id && !bpf_map_lookup_elem(&chosen, &tgid))
+	if (by_id && !is_chosen(task))
 		return 0;
 
 	struct thread *thread = follow(task, settings.scope != SCOPE_COMMAND);

@@ -62,6 +62,7 @@ struct wire_settings {
 	__u32 jiffy_ns;
 	__u32 own_tgid; /* the recorder's */
 	__u32 has_probes;
+	__u32 has_tree; /* the descendants of the chosen processes are chosen too */
 	__u32 event_buffers;
 	/* These tracepoints took the queue as their first argument before Linux 5.11. */
 	__u16 bios_follow_queue, requests_follow_queue;

@@ -345,6 +345,7 @@ struct task_struct {
 	int pid, tgid;
 	char comm[TASK_COMM_LEN];
 	__u64 start_time;
+	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct mm_struct *mm;

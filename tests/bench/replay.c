@@ -77,7 +77,7 @@ static int replay(pid_t pid, uint64_t duration_ns, struct error *err)
 	struct writer *writer = writer_new(open("/dev/null", O_WRONLY | O_CLOEXEC), "nowhere", err);
 
 	kernel_symbols_request(&symbols);
-	if (!writer || target_of_pids(&target, &(struct pid_list){ &pid, 1, 1 }, err))
+	if (!writer || target_of_pids(&target, &(struct pid_list){ &pid, 1, 1 }, false, err))
 		return error_result(err);
 
 	const struct backend_order order = { BACKEND_BPF, target_scope(&target), sources_features(),

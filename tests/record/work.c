@@ -14,7 +14,7 @@ Test(work, every_byte_taken_in_counts_once)
 {
 	must("ebprof record intake ways");
 	assert_between(number_at(work(), "units"), 6e6, 6.02e6);
-	assert_has(must("ebprof report").out, "MB taken in, at ");
+	assert_lacks(must("ebprof report").out, "Work:");
 	must("ebprof record --cpu-only intake ways");
 	assert_between(number_at(work(), "units"), 6e6, 6.02e6);
 }
@@ -23,7 +23,7 @@ Test(work, mapped_input_is_not_measured)
 {
 	must("truncate -s 64M input && ebprof record intake mapped input");
 	cr_assert(json_is_null(json_at(work(), "units")));
-	assert_has(must("ebprof report").out, "Work: not measured");
+	assert_has(text_at(work(), "not_measured"), "maps more than it reads");
 }
 
 /* The server's waits are twice as long as the client's, and it too has just sent something. */

@@ -269,6 +269,7 @@ static struct loader *read_side(struct comparison *comparison, enum side side, c
 				bool with_stacks, struct error *err)
 {
 	const struct load_request request = {
+		.options.as_summary = true,
 		.views[VIEW_CPU] = with_stacks ? VIEW_STACKS : VIEW_UNWANTED,
 		.summary_texts = &comparison->texts,
 		.summary_detail.max_functions = SIZE_MAX,

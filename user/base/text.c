@@ -127,3 +127,21 @@ bool path_is_system(const char *path)
 			return true;
 	return false;
 }
+
+static bool is_within_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+char *text_abridged(const char *text, size_t max_bytes)
+{
+	size_t length = strlen(text), head = 2 * max_bytes / 3, tail = length - max_bytes / 3;
+
+	if (length <= max_bytes + strlen("..."))
+		return alloc_text(text);
+	while (head && is_within_character(text[head]))
+		head--;
+	while (is_within_character(text[tail]))
+		tail++;
+	return alloc_printf("%.*s...%s", (int)head, text, text + tail);
+}

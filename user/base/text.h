@@ -12,6 +12,9 @@ NONNULL_RESULT char *text_printable(const char *text);
 /* The same, with a backslash before each backslash and each such quote. */
 NONNULL_RESULT char *text_escaped(const char *text, char quote);
 
+/* A copy of at most about that many bytes, with ... for its middle. The caller frees it. */
+NONNULL_RESULT char *text_abridged(const char *text, size_t max_bytes);
+
 /* The word as a shell must be given it. The caller frees it. */
 NONNULL_RESULT char *shell_quoted(const char *word);
 

@@ -190,8 +190,7 @@ static void set_window(struct recorder *recorder, uint64_t end_ns)
 
 void recorder_start(struct recorder *recorder)
 {
-	run_info_put_start(&recorder->run_info, recorder->options.node,
-			   recorder->target->description);
+	run_info_put_start(&recorder->run_info, recorder->options.node, recorder->target);
 	begin_facts(recorder);
 	run_info_put_news(&recorder->run_info);
 	emitter_flush(&recorder->emitter);

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/version.h"
 
-void run_info_put_start(struct run_info *run_info, const char *node, const char *target)
+void run_info_put_start(struct run_info *run_info, const char *node, const struct target *target)
 {
 	struct record record = { .type = RECORD_START };
 	struct utsname system = {};
@@ -15,13 +15,14 @@ void run_info_put_start(struct run_info *run_info, const char *node, const char 
 	record.start = (struct record_start){
 		.recorder = "ebprof " EBPROF_VERSION,
 		.node = node ?: system.nodename,
-		.target = target,
+		.target = target->description,
 		.unix_time_ns = clock_ns(CLOCK_REALTIME),
 		.rate_hz = run_info->backend->order.rate_hz,
 		.is_traced = wants_traces,
 		.refused = wants_traces ? TRACE_ALL & ~run_info->backend->traces : 0,
 		.traces = run_info->backend->traces,
 		.since_boot_ns = clock_ns(CLOCK_MONOTONIC),
+		.left_out = target->left_out,
 	};
 	emit(run_info->emitter, &record);
 	vec_each (note, &run_info->backend->notes)

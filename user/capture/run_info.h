@@ -3,6 +3,7 @@
 
 #include "emit/emitter.h"
 #include "kernel/backend.h"
+#include "process/target.h"
 
 /* Set the pointers, and zero the rest. */
 struct run_info {
@@ -13,7 +14,7 @@ struct run_info {
 };
 
 /* `node` is NULL for the host name. */
-void run_info_put_start(struct run_info *run_info, const char *node, const char *target);
+void run_info_put_start(struct run_info *run_info, const char *node, const struct target *target);
 
 /* The steps that have ended, and the warnings that have come up, since the last call. */
 void run_info_put_news(struct run_info *run_info);

@@ -135,7 +135,7 @@ static int record_child(pid_t child, int fd, struct error *err)
 	CLEANUP(steps_release) struct steps steps = {};
 	CLEANUP(writer_cleanup) struct writer *writer = writer_new(dup(fd), "memory", err);
 
-	if (!writer || target_of_pids(&target, &(struct pid_list){ &child, 1, 1 }, err))
+	if (!writer || target_of_pids(&target, &(struct pid_list){ &child, 1, 1 }, false, err))
 		return error_result(err);
 
 	CLEANUP(recorder_cleanup)

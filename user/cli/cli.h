@@ -12,6 +12,7 @@
 /* Each takes the arguments from the command's name on, and returns the exit status. */
 int record_main(int argc, char **argv);
 int report_main(int argc, char **argv);
+int annotate_main(int argc, char **argv);
 int timeline_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
 int diagnose_main(int argc, char **argv);

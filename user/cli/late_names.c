@@ -1,73 +1,10 @@
 #include "cli/late_names.h"
 
-#include <errno.h>
-#include <fts.h>
-
 #include "base/log.h"
-#include "base/spawn.h"
 #include "runtimes/runtimes.h"
 #include "symbols/binary.h"
-#include "symbols/sections.h"
+#include "symbols/debug_package.h"
 #include "symbols/source.h"
-
-static struct late_file *file_for(struct late_names *names, const char *build_id)
-{
-	uint32_t id = intern_add(&names->ids, build_id, strlen(build_id), NULL);
-
-	vec_extend(&names->files, id);
-	return &names->files.items[id - 1];
-}
-
-/* A stripped binary has the build ID of its debug file, so keep whichever says more. */
-static void consider(struct late_names *names, const char *path)
-{
-	AUTO_CLOSE int fd = open_regular(NULL, path);
-	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
-	struct build_id id = build_id_of(elf);
-	GElf_Shdr header;
-	int worth = *id.hex ? 2 * has_dwarf(elf) + !!section_named(elf, ".symtab", &header) : 0;
-	struct late_file *file = worth ? file_for(names, id.hex) : NULL;
-
-	if (file && worth > file->worth) {
-		free(file->path);
-		*file = (struct late_file){ alloc_text(path), worth };
-	}
-	elf_end(elf);
-}
-
-int late_names_index(struct late_names *names, struct error *err)
-{
-	elf_version(EV_CURRENT);
-	vec_each (folder, &names->folders) {
-		FTS *tree = access(*folder, R_OK) ? NULL
-						  : fts_open((char *[]){ (char *)*folder, NULL },
-							     FTS_LOGICAL, NULL);
-
-		if (!tree)
-			return fail(err, errno, "cannot read --symbols %s: %m", *folder);
-		for (const FTSENT *entry; (entry = fts_read(tree));)
-			if (entry->fts_info == FTS_F)
-				consider(names, entry->fts_path);
-		fts_close(tree);
-	}
-	return 0;
-}
-
-static void ask_debuginfod(struct late_names *names, const char *build_id)
-{
-	bool is_hex = !build_id[strspn(build_id, "0123456789abcdef")];
-	AUTO_FREE char *path = is_hex ? program_output((char *[]){ "debuginfod-find", "debuginfo",
-								   (char *)build_id, NULL })
-				      : NULL;
-
-	if (path) {
-		consider(names, path);
-	} else if (is_hex && errno == ENOENT) {
-		log_warning(
-			"--debuginfod needs the program debuginfod-find; install the package debuginfod");
-		names->uses_debuginfod = false;
-	}
-}
 
 static void name_frames(struct catalog *catalog, uint32_t module, const struct binary *binary,
 			struct source *source)
@@ -129,21 +66,18 @@ void late_names_apply(void *context, struct catalog *catalog)
 	struct late_names *names = context;
 
 	for (uint32_t i = 1; i < catalog->modules.count; i++) {
-		const char *build_id = catalog->modules.items[i].build_id;
+		const char *path = store_symbols(&names->store, catalog->modules.items[i].build_id);
 
-		if (*build_id && !file_for(names, build_id)->path && names->uses_debuginfod)
-			ask_debuginfod(names, build_id);
-		if (*build_id && file_for(names, build_id)->path)
-			names->has_named |=
-				name_module(catalog, i, file_for(names, build_id)->path);
+		if (path)
+			names->has_named |= name_module(catalog, i, path);
 	}
 }
 
-void late_names_release(struct late_names *names)
+void late_names_suggest(struct profile *profile)
 {
-	vec_each (file, &names->files)
-		free(file->path);
-	vec_free(&names->files);
-	vec_free(&names->folders);
-	intern_free(&names->ids);
+	vec_each (module, &profile->unnamed) {
+		AUTO_FREE char *package = debug_package_of(module->path, module->build_id);
+
+		module->debug_package = package ? intern_printable(&profile->texts, package) : NULL;
+	}
 }

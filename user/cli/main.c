@@ -10,6 +10,7 @@ static const struct command_row {
 } commands[] = {
 	{ "record", record_main, "Record a process, a command, a cgroup or the whole machine" },
 	{ "report", report_main, "Print the profile of a recording" },
+	{ "annotate", annotate_main, "Show the hot lines and instructions of a function" },
 	{ "timeline", timeline_main, "Show the target, CPUs, disks, network and GPUs over time" },
 	{ "compare", compare_main, "Show what changed between two nodes or two builds" },
 	{ "diagnose", diagnose_main, "Name the slow node among many, and the cause" },

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/run_log.h"
@@ -56,13 +57,13 @@ static int find_target(struct run *run, struct error *err)
 	const struct record_arguments *args = run->args;
 
 	if (args->pids.count)
-		return target_of_pids(&run->target, &args->pids, err);
+		return target_of_pids(&run->target, &args->pids, args->has_tree, err);
 	if (args->comm)
-		return target_of_name(&run->target, args->comm, err);
+		return target_of_name(&run->target, args->comm, args->has_tree, err);
 	if (args->cgroup)
 		return target_of_cgroup(&run->target, args->cgroup, err);
 	if (args->command)
-		return target_of_command(&run->target, run->command.pid, args->command[0], err);
+		return target_of_command(&run->target, run->command.pid, args->command, err);
 	target_of_machine(&run->target);
 	return 0;
 }
@@ -181,6 +182,10 @@ static int start(struct run *run, struct error *err)
 	    take_step(run, prepare, "read the target's code", NULL, run->target.description, err) ||
 	    take_step(run, begin, "start", NULL, run->target.description, err))
 		return error_result(err);
+	if (run->target.left_out)
+		log_warning(
+			"the target already has %zu other process%s below it, which only --tree records",
+			run->target.left_out, run->target.left_out == 1 ? "" : "es");
 	if (!args->command && !run->pacing)
 		say("recording %s at %u Hz; Ctrl-C ends it", run->target.description,
 		    recorder_status(run->recorder).rate_hz);

@@ -10,6 +10,7 @@
 
 enum {
 	OPTION_COMM = FIRST_OWN_OPTION,
+	OPTION_TREE,
 	OPTION_CGROUP,
 	OPTION_USER,
 	OPTION_NODE,
@@ -34,6 +35,7 @@ static const struct argp_option options[] = {
 	{ NULL, 0, NULL, 0, "What to record (one of these, or a command):", 1 },
 	{ "pid", 'p', "PID[,PID...]", 0, "Running processes: all their threads, and children started from now on", 0 },
 	{ "comm", OPTION_COMM, "NAME", 0, "The same, for every process that has the name now", 0 },
+	{ "tree", OPTION_TREE, NULL, 0, "With -p or --comm, also the descendants that they already have, such as a server's workers", 0 },
 	{ "cgroup", OPTION_CGROUP, "PATH", 0, "Whatever runs in a cgroup or below it", 0 },
 	{ "all", 'a', NULL, 0, "The whole machine", 0 },
 	{ NULL, 0, NULL, 0, "How:", 2 },
@@ -59,6 +61,7 @@ static const struct argp_option options[] = {
 static const char help[] = "Record where a program's time goes, until Ctrl-C, -d or its exit.\v"
 			   "Examples:\n"
 			   "  sudo ebprof record -p 1234\n"
+			   "  sudo ebprof record -p $(cat /run/nginx.pid) --tree\n"
 			   "  sudo ebprof record --comm postgres -d 30 -o postgres.data\n"
 			   "  sudo ebprof record -e cache-misses -p 1234\n"
 			   "  sudo ebprof record --user $USER -- make -j8";
@@ -111,6 +114,10 @@ static void finish_arguments(struct record_arguments *args, const struct argp_st
 		usage_error(
 			state,
 			"name only one of -p, --comm, --cgroup, -a and a command; -d sets how long to record");
+	if (args->has_tree && !args->pids.count && !args->comm)
+		usage_error(
+			state,
+			"--tree is for -p and --comm; any other target has its descendants already");
 	if (args->user && !args->command)
 		usage_error(state, "--user is for a command that ebprof starts");
 	if (!*args->output || text_equal(args->output, "-"))
@@ -180,6 +187,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case OPTION_COMM:
 		args->comm = text;
+		break;
+	case OPTION_TREE:
+		args->has_tree = true;
 		break;
 	case OPTION_CGROUP:
 		args->cgroup = text;

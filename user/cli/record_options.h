@@ -15,6 +15,7 @@ struct record_arguments {
 	bool machine;
 	char **command;
 
+	bool has_tree;
 	const char *user;
 	const char *output;
 	const char *log_folder;

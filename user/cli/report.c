@@ -41,10 +41,10 @@ static void warn_of(const struct profile *profile, const struct report_arguments
 
 	vec_each (warning, &profile->damage)
 		log_warning("%s", *warning);
-	if (args->profile.complete && !args->late_names.has_named)
+	if (args->selection.profile.complete && !args->selection.late_names.has_named)
 		log_warning(
 			"found no file with symbols whose build ID is in the recording, so no names were added");
-	if (args->wants_lines && args->profile.by_line && !has_lines(profile))
+	if (args->wants_lines && args->selection.profile.by_line && !has_lines(profile))
 		log_warning(
 			"the recording has no source lines; build with -g, or give the debug files with --symbols");
 	if (!(args->format->traits & FORMAT_SHOWS_REMARKS))
@@ -67,31 +67,36 @@ static void extras_release(struct extras *extras)
 {
 	timeline_free(extras->timeline);
 	for (enum view_id view = VIEW_CPU; view < VIEW_COUNT; view++)
-		vec_free(&extras->render.other_views[view]);
+		json_decref(extras->render.other_views[view]);
 }
 
 static bool prefers_event(const struct report_arguments *args)
 {
-	return !args->has_view && !(args->format->traits & FORMAT_OF_STATES);
+	return !args->selection.has_view && !(args->format->traits & FORMAT_OF_STATES);
+}
+
+static bool wants_timeline(const struct report_arguments *args)
+{
+	return args->format->traits & FORMAT_OF_TIME && args->paths.count == 1;
 }
 
 static struct load_request request_for(const struct report_arguments *args)
 {
-	struct load_request request = { .options = args->profile,
-					.wants_timeline = args->profile.keeps_moments };
+	struct load_request request = { .options = args->selection.profile,
+					.wants_timeline = wants_timeline(args) };
 
 	for (enum view_id view = VIEW_CPU; args->format->pack_view && view < VIEW_COUNT; view++)
 		request.views[view] = VIEW_STACKS;
 	if (args->format->traits & FORMAT_OF_STATES)
 		request.views[VIEW_WALL] = request.views[VIEW_CPU] = VIEW_WHOLE;
 	else
-		request.views[args->profile.view] = VIEW_WHOLE;
+		request.views[args->selection.profile.view] = VIEW_WHOLE;
 	if (prefers_event(args))
 		request.views[VIEW_EVENT] = VIEW_WHOLE;
 	return request;
 }
 
-/* A view that is empty, or that the recordings lack, is left out. */
+/* A view that the recordings lack is left out, and so is one in which nothing happened. */
 static void pack_view(struct loader *loader, enum view_id view, const struct format *format,
 		      struct render_options *render)
 {
@@ -99,8 +104,8 @@ static void pack_view(struct loader *loader, enum view_id view, const struct for
 	CLEANUP(profile_cleanup)
 	struct profile *profile = loader_take_profile(loader, view, &ignored);
 
-	if (profile && profile_total(profile))
-		format->pack_view(&render->other_views[view], profile, render);
+	if (profile && (profile_total(profile) || (view == VIEW_WALL && profile->moments.count)))
+		render->other_views[view] = format->pack_view(profile);
 }
 
 /* The profile itself comes last, so that only one tree is in memory at a time. */
@@ -117,9 +122,7 @@ static struct profile *load(const struct report_arguments *args, struct extras *
 		extras->render.timeline = extras->timeline =
 			loader_take_timeline(loader, &extras->timeline_error);
 
-	enum view_id chosen = prefers_event(args) && loader_has_view(loader, VIEW_EVENT)
-				      ? VIEW_EVENT
-				      : args->profile.view;
+	enum view_id chosen = selection_view(&args->selection, loader);
 
 	for (enum view_id view = VIEW_CPU; args->format->pack_view && view < VIEW_COUNT; view++)
 		if (view != chosen)
@@ -155,8 +158,9 @@ static int report(const struct report_arguments *args, struct error *err)
 	if (!profile || check_names(profile, &args->render.flat.only, err) ||
 	    check_names(profile, &args->render.graph.only, err))
 		return error_result(err);
-	if (args->profile.keeps_moments && !extras.timeline)
+	if (wants_timeline(args) && !extras.timeline)
 		log_warning("%s", extras.timeline_error.message);
+	late_names_suggest(profile);
 	warn_of(profile, args);
 	if (write_file(args->output, format->render, profile, &extras.render, err))
 		return error_result(err);
@@ -171,6 +175,7 @@ int report_main(int argc, char **argv)
 	struct error err = {};
 
 	report_parse(argc, argv, &args);
-	return late_names_index(&args.late_names, &err) || report(&args, &err) ? say_error(&err)
-									       : EXIT_SUCCESS;
+	return store_index(&args.selection.late_names.store, &err) || report(&args, &err)
+		       ? say_error(&err)
+		       : EXIT_SUCCESS;
 }

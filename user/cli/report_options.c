@@ -4,35 +4,34 @@
 #include "cli/cli.h"
 
 enum {
-	OPTION_VIEW = FIRST_OWN_OPTION,
-	OPTION_THREAD,
-	OPTION_FROM,
-	OPTION_TO,
-	OPTION_ONLY_MINE,
+	OPTION_ONLY_MINE = FIRST_KEY_AFTER_SELECTION,
 	OPTION_NO_IDLE,
+	OPTION_GROUP,
+	OPTION_FULL,
 	OPTION_NO_DEMANGLE,
 	OPTION_NO_INLINE,
-	OPTION_SYMBOLS,
-	OPTION_DEBUGINFOD,
+};
+
+static const struct grouping_choice {
+	const char *name;
+	enum grouping grouping;
+} groupings[] = {
+	{ "function", BY_FUNCTION }, { "module", BY_MODULE }, { "package", BY_PACKAGE }, {}
 };
 
 /* clang-format off */
 static const struct argp_option options[] = {
-	{ NULL, 0, NULL, 0, "What to count:", 1 },
-	{ "view", OPTION_VIEW, "VIEW", 0, "cpu (the default), wall, wait, wakers, holders, network, io, memory or event; the last is the default after record -e", 0 },
-	{ "thread", OPTION_THREAD, "NAME|TID", 0, "Only the threads of that name or ID", 0 },
-	{ "from", OPTION_FROM, "SECONDS", 0, "Only from that time in the recording", 0 },
-	{ "to", OPTION_TO, "SECONDS", 0, "Only up to that time", 0 },
+	{ NULL, 0, NULL, 0, "Whom to charge:", 2 },
+	{ "group", OPTION_GROUP, "GROUP", 0, "function (the default), module for each library, or package for each gem, crate and the like", 0 },
 	{ "only-mine", OPTION_ONLY_MINE, NULL, 0, "Charge system libraries and the kernel to their callers", 0 },
+	{ "no-inline", OPTION_NO_INLINE, NULL, 0, "Charge inlined code to the function that holds it", 0 },
 	{ "no-idle", OPTION_NO_IDLE, NULL, 0, "Leave out the stacks of threads that wait for work", 0 },
-	{ NULL, 0, NULL, 0, "How to write it:", 2 },
+	{ NULL, 0, NULL, 0, "How to write it:", 3 },
 	{ "format", OPTION_FORMAT, "FORMAT", 0, "gprof (the default), folded, json, csv, svg, html, pprof, gmon or trace", 0 },
 	{ "output", 'o', "FILE", 0, "Write to FILE, in the format that its name suggests", 0 },
+	{ "full", OPTION_FULL, NULL, 0, "Print every row and entry, even on a terminal", 0 },
 	{ "no-demangle", OPTION_NO_DEMANGLE, NULL, 0, "Show C++ and Rust symbols as they are", 0 },
-	{ "no-inline", OPTION_NO_INLINE, NULL, 0, "Charge inlined code to the function that holds it", 0 },
-	{ "symbols", OPTION_SYMBOLS, "DIR", 0, "Take missing names from the files under DIR, by build ID", 0 },
-	{ "debuginfod", OPTION_DEBUGINFOD, NULL, 0, "Take them from the servers in DEBUGINFOD_URLS", 0 },
-	{ NULL, 0, NULL, 0, "As in gprof (no space before NAME):", 3 },
+	{ NULL, 0, NULL, 0, "As in gprof (no space before NAME):", 5 },
 	{ "brief", 'b', NULL, 0, "Leave out the explanations", 0 },
 	{ "line", 'l', NULL, 0, "Profile by source line", 0 },
 	{ "flat-profile", 'p', "NAME", OPTION_ARG_OPTIONAL, "Print the flat profile, or NAME's row", 0 },
@@ -52,6 +51,8 @@ static const char help[] =
 	"  ebprof report --view holders         who holds the lock?\n"
 	"  ebprof report --view network         which peer is slow?\n"
 	"  ebprof report --only-mine            which of my functions is the cause?\n"
+	"  ebprof report --group package        which dependency is?\n"
+	"  ebprof report --focus '^parse$'      only the stacks that go through parse\n"
 	"  ebprof report --from 10 --to 12      what happened in those two seconds?\n"
 	"  ebprof report -o profile.html        a page with a flame graph\n"
 	"  ebprof report --format folded        input for flame-graph tools";
@@ -74,7 +75,7 @@ static bool is_table_flag(const char *word)
 
 static void suit_format(struct report_arguments *args, const struct argp_state *state)
 {
-	struct profile_options *profile = &args->profile;
+	struct profile_options *profile = &args->selection.profile;
 
 	args->format = choose_format(state, args->format, args->output, profile_formats,
 				     sizeof(*args->format));
@@ -94,65 +95,47 @@ static void suit_format(struct report_arguments *args, const struct argp_state *
 	args->wants_lines = profile->by_line;
 	profile->by_line =
 		(profile->by_line || traits & FORMAT_OF_LINES) && !(traits & FORMAT_OF_SYMBOLS);
-	profile->keeps_moments = traits & FORMAT_OF_TIME && args->paths.count == 1;
+	profile->keeps_moments = traits & FORMAT_OF_TIME;
 }
 
 static void finish_arguments(struct report_arguments *args, const struct argp_state *state)
 {
-	if (args->late_names.uses_debuginfod && !*(getenv("DEBUGINFOD_URLS") ?: ""))
-		usage_error(state, "--debuginfod needs the servers' addresses in DEBUGINFOD_URLS");
-	if (args->late_names.folders.count || args->late_names.uses_debuginfod) {
-		args->profile.complete = late_names_apply;
-		args->profile.context = &args->late_names;
-	}
+	if (args->selection.profile.by_line && args->selection.profile.grouping != BY_FUNCTION)
+		usage_error(state, "-l splits functions and --group joins them; give only one");
 	if (!args->paths.count)
 		vec_push(&args->paths, DEFAULT_RECORDING);
 	suit_format(args, state);
 	if (args->flat_asked || args->graph_asked) {
 		args->render.flat.hidden |= !args->flat_asked;
 		args->render.graph.hidden |= !args->graph_asked;
+	} else if (!args->is_full) {
+		args->render.is_short = !args->output && isatty(STDOUT_FILENO);
 	}
-	if (args->profile.to_ns && args->profile.to_ns <= args->profile.from_ns)
-		usage_error(state, "--to must be later than --from");
 }
 
-static error_t parse_profile_option(int key, char *text, struct argp_state *state)
+static error_t parse_profile_option(int key, char *text, const struct argp_state *state,
+				    struct profile_options *profile)
 {
-	struct report_arguments *args = state->input;
-
 	switch (key) {
-	case OPTION_VIEW:
-		args->has_view = true;
-		args->profile.view =
-			(enum view_id)((const struct view *)parse_choice(state, "--view", text,
-									 views, sizeof(*views)) -
-				       views);
-		break;
-	case OPTION_THREAD:
-		args->profile.thread = text;
-		break;
-	case OPTION_FROM:
-		args->profile.from_ns = parse_time_ns(state, "--from", text);
-		break;
-	case OPTION_TO:
-		args->profile.to_ns = parse_time_ns(state, "--to", text);
-		if (!args->profile.to_ns)
-			usage_error(state, "--to must be later than the start");
+	case OPTION_GROUP:
+		profile->grouping = ((const struct grouping_choice *)parse_choice(
+					     state, "--group", text, groupings, sizeof(*groupings)))
+					    ->grouping;
 		break;
 	case OPTION_ONLY_MINE:
-		args->profile.only_mine = true;
+		profile->only_mine = true;
 		break;
 	case OPTION_NO_IDLE:
-		args->profile.no_idle = true;
+		profile->no_idle = true;
 		break;
 	case OPTION_NO_DEMANGLE:
-		args->profile.no_demangle = true;
+		profile->no_demangle = true;
 		break;
 	case OPTION_NO_INLINE:
-		args->profile.no_inline = true;
+		profile->no_inline = true;
 		break;
 	case 'l':
-		args->profile.by_line = true;
+		profile->by_line = true;
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -165,11 +148,11 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	struct report_arguments *args = state->input;
 
 	switch (key) {
-	case OPTION_SYMBOLS:
-		vec_push(&args->late_names.folders, text);
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &args->selection;
 		break;
-	case OPTION_DEBUGINFOD:
-		args->late_names.uses_debuginfod = true;
+	case OPTION_FULL:
+		args->is_full = true;
 		break;
 	case OPTION_FORMAT:
 		args->format = parse_choice(state, "--format", text, profile_formats,
@@ -202,7 +185,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		finish_arguments(args, state);
 		break;
 	default:
-		return parse_profile_option(key, text, state);
+		return parse_profile_option(key, text, state, &args->selection.profile);
 	}
 	return 0;
 }
@@ -210,7 +193,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 void report_parse(int argc, char **argv, struct report_arguments *args)
 {
 	const struct argp parser = { options, parse_option, "[FILE...]", help,
-				     .children = common_options };
+				     .children = selection_options };
 
 	*args = (struct report_arguments){};
 	parse_arguments(&parser, argc, argv, args);
@@ -218,7 +201,7 @@ void report_parse(int argc, char **argv, struct report_arguments *args)
 
 void report_arguments_release(struct report_arguments *args)
 {
-	late_names_release(&args->late_names);
+	selection_arguments_release(&args->selection);
 	vec_free(&args->paths);
 	vec_free(&args->render.flat.only);
 	vec_free(&args->render.flat.except);

@@ -1,18 +1,16 @@
 /* The command line of ebprof report. */
 #pragma once
 
-#include "cli/late_names.h"
+#include "cli/selection_options.h"
 #include "render/profile/formats.h"
 
 struct report_arguments {
 	struct text_list paths;
 	const char *output;
 	const struct format *format;
-	struct profile_options profile;
-	bool has_view; /* one was named */
+	struct selection_arguments selection;
 	struct render_options render;
-	struct late_names late_names;
-	bool flat_asked, graph_asked, wants_lines;
+	bool flat_asked, graph_asked, wants_lines, is_full;
 };
 
 /* Ends the program if the usage is wrong. */

@@ -17,9 +17,12 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/map.h"
 #include "base/text.h"
+#include "host/secrets.h"
 
-#define COMM_MAX_LENGTH 15
+#define COMM_MAX_LENGTH    15
+#define MAX_ARGUMENT_BYTES 16384
 
 /* The kernel escapes newlines in the name on the first line, so a key cannot be forged. */
 static const char *status_field(const char *status, const char *key)
@@ -29,17 +32,20 @@ static const char *status_field(const char *status, const char *key)
 	return found ? found + strlen(key) : "";
 }
 
+/* A first thread that has exited is a zombie while the others run on. */
+static bool is_alive(const char *status)
+{
+	return *status_field(status, "\nState:\t") != 'Z' ||
+	       strtol(status_field(status, "\nThreads:\t"), NULL, 10) > 1;
+}
+
 pid_t process_of_thread(const char *root, pid_t tid)
 {
 	AUTO_FREE char *status = file_text("%s/proc/%d/status", root, tid);
 
-	if (!status)
-		return 0;
-	/* A first thread that has exited is a zombie while the others run on. */
-	if (*status_field(status, "\nState:\t") == 'Z' &&
-	    strtol(status_field(status, "\nThreads:\t"), NULL, 10) <= 1)
-		return 0;
-	return (pid_t)strtol(status_field(status, "\nTgid:\t"), NULL, 10);
+	return status && is_alive(status)
+		       ? (pid_t)strtol(status_field(status, "\nTgid:\t"), NULL, 10)
+		       : 0;
 }
 
 static bool is_named(const char *root, pid_t pid, const char *name)
@@ -85,11 +91,71 @@ void process_find_named(const char *root, const char *name, struct pid_list *fou
 	vec_free(&all);
 }
 
+struct child {
+	pid_t parent, pid;
+};
+
+void process_descendants(const char *root, const struct pid_list *ancestors, struct pid_list *found)
+{
+	AUTO_FREE char *path = alloc_printf("%s/proc", root);
+	CLEANUP(map_free) struct map family = {};
+	struct pid_list all = {};
+	VEC(struct child) children = {};
+
+	list_ids(path, &all);
+	vec_each (pid, &all) {
+		AUTO_FREE char *status = file_text("%s/proc/%d/status", root, *pid);
+
+		if (status && is_alive(status) && *pid != getpid())
+			vec_push(&children,
+				 { (pid_t)strtol(status_field(status, "\nPPid:\t"), NULL, 10),
+				   *pid });
+	}
+	vec_each (pid, ancestors)
+		map_set(&family, (uint64_t)*pid, true);
+	/* A child's ID is mostly higher than its parent's, so there are few passes. */
+	for (size_t known = 0; known < family.count;) {
+		known = family.count;
+		vec_each (child, &children) {
+			if (!map_get(&family, (uint64_t)child->parent) ||
+			    map_get(&family, (uint64_t)child->pid))
+				continue;
+			map_set(&family, (uint64_t)child->pid, true);
+			vec_push(found, child->pid);
+		}
+	}
+	vec_free(&children);
+	vec_free(&all);
+}
+
 void process_threads(const char *root, pid_t pid, struct pid_list *found)
 {
 	AUTO_FREE char *path = alloc_printf("%s/proc/%d/task", root, pid);
 
 	list_ids(path, found);
+}
+
+char *process_arguments(const char *root, pid_t pid)
+{
+	AUTO_FREE char *path = alloc_printf("%s/proc/%d/cmdline", root, pid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char text[MAX_ARGUMENT_BYTES + 1] = "";
+	ssize_t size = fd < 0 ? 0 : read(fd, text, MAX_ARGUMENT_BYTES);
+	VEC(char *) argv = {};
+
+	if (size <= 0)
+		return NULL;
+	/*
+	 * A process that has rewritten its title may leave its environment after an empty argument.
+	 */
+	for (char *at = text; at < text + size && *at; at += strlen(at) + 1)
+		vec_push(&argv, at);
+	vec_push(&argv, NULL);
+
+	char *masked = arguments_masked(argv.items);
+
+	vec_free(&argv);
+	return masked;
 }
 
 bool process_is_private(const char *root, pid_t pid)

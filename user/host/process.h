@@ -30,8 +30,18 @@ pid_t process_of_thread(const char *root, pid_t tid);
  */
 void process_find_named(const char *root, const char *name, struct pid_list *found);
 
+/* Adds the live descendants of those processes that are not among them, except this one. */
+void process_descendants(const char *root, const struct pid_list *ancestors,
+			 struct pid_list *found);
+
 /* Adds the IDs of its threads. */
 void process_threads(const char *root, pid_t pid, struct pid_list *found);
+
+/*
+ * Its arguments, or the title that it has put in their place, with secrets masked. NULL if it has
+ * none. The caller frees it.
+ */
+char *process_arguments(const char *root, pid_t pid);
 
 /* Whether its mappings are hidden from this process. */
 bool process_is_private(const char *root, pid_t pid);

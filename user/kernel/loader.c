@@ -186,6 +186,7 @@ static void configure(struct ebprof_bpf *bpf, const struct attempt *attempt)
 		.jiffy_ns = jiffy_ns(),
 		.own_tgid = (uint32_t)getpid(),
 		.has_probes = !!(order->uses & USES_OF_PROBES),
+		.has_tree = order->scope.has_tree,
 		.event_buffers = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) + SPARE_EVENT_BUFFERS,
 		.bios_follow_queue = attempt->kernel->bios_follow_queue,
 		.requests_follow_queue = attempt->kernel->requests_follow_queue,

@@ -10,4 +10,5 @@ struct scope {
 	const char *description;
 	struct pid_list tgids;
 	struct cgroup cgroup;
+	bool has_tree; /* the processes' descendants are among them */
 };

@@ -6,6 +6,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "host/secrets.h"
+
+#define MAX_COMMAND_BYTES 100
 
 /* Returns 0 or an errno. */
 static int add_process(struct target *target, pid_t tgid)
@@ -62,7 +65,35 @@ static int check_ownership(const struct target *target, struct error *err)
 	return 0;
 }
 
-int target_of_pids(struct target *target, const struct pid_list *pids, struct error *err)
+/* One that has exited since it was found is passed over. Returns 0 or an errno. */
+static int add_processes(struct target *target, const struct pid_list *found)
+{
+	int code = 0;
+
+	for (size_t i = 0; i < found->count && (!code || code == ESRCH); i++)
+		code = add_process(target, found->items[i]);
+	return code == ESRCH ? 0 : code;
+}
+
+static int complete_processes(struct target *target, bool has_tree, struct error *err)
+{
+	struct pid_list descendants = {};
+
+	process_descendants("", &target->tgids, &descendants);
+
+	int code = has_tree ? add_processes(target, &descendants) : 0;
+
+	target->has_tree = has_tree;
+	target->left_out = has_tree ? 0 : descendants.count;
+	vec_free(&descendants);
+	if (code)
+		return fail(err, code, "cannot watch the target's descendants: %m");
+	describe_processes(target);
+	return check_ownership(target, err);
+}
+
+int target_of_pids(struct target *target, const struct pid_list *pids, bool has_tree,
+		   struct error *err)
 {
 	for (size_t i = 0; i < pids->count; i++) {
 		pid_t pid = pids->items[i], tgid = process_of_thread("", pid);
@@ -78,36 +109,39 @@ int target_of_pids(struct target *target, const struct pid_list *pids, struct er
 	}
 	if (!target->tgids.count)
 		return fail(err, EINVAL, "no process was named");
-	describe_processes(target);
-	return check_ownership(target, err);
+	return complete_processes(target, has_tree, err);
 }
 
-int target_of_name(struct target *target, const char *name, struct error *err)
+int target_of_name(struct target *target, const char *name, bool has_tree, struct error *err)
 {
 	struct pid_list found = {};
-	int code = 0;
 
 	process_find_named("", name, &found);
-	for (size_t i = 0; i < found.count && (!code || code == ESRCH); i++)
-		code = add_process(target, found.items[i]);
+
+	int code = add_processes(target, &found);
+
 	vec_free(&found);
-	if (code && code != ESRCH)
+	if (code)
 		return fail(err, code, "cannot watch the processes named '%s': %m", name);
 	if (!target->tgids.count)
 		return fail(err, ESRCH,
 			    "no running process is named '%s'; 'ps -e -o pid,comm' lists the names",
 			    name);
-	describe_processes(target);
-	return check_ownership(target, err);
+	return complete_processes(target, has_tree, err);
 }
 
-int target_of_command(struct target *target, pid_t pid, const char *name, struct error *err)
+/* The arguments are part of the name, since the first word may be taskset, env or python3. */
+int target_of_command(struct target *target, pid_t pid, char *const *argv, struct error *err)
 {
+	AUTO_FREE char *line = arguments_masked(argv);
+	size_t folder_length = (size_t)(path_name(argv[0]) - argv[0]);
 	int code = add_process(target, pid);
 
 	target->scope = SCOPE_COMMAND;
-	target->description = alloc_text(path_name(name));
-	return code ? fail(err, code, "cannot watch '%s': %m", name) : 0;
+	target->description =
+		text_abridged(line + (strncmp(line, argv[0], folder_length) ? 0 : folder_length),
+			      MAX_COMMAND_BYTES);
+	return code ? fail(err, code, "cannot watch '%s': %m", argv[0]) : 0;
 }
 
 int target_of_cgroup(struct target *target, const char *path, struct error *err)

@@ -27,7 +27,29 @@ struct thread_account *accounting_thread(struct accounting *accounting,
 	account->tid = thread->tid;
 	account->process = builder_text(builder, thread->process_name);
 	account->name = builder_text(builder, thread->name);
+	vec_extend(&accounting->thread_processes, accounting->threads.members.count);
+	accounting->thread_processes.items[account - accounts_of(accounting)->threads.items] =
+		thread->process;
 	return account;
+}
+
+static struct process_use *use_of(struct accounting *accounting,
+				  const struct catalog_thread *thread)
+{
+	vec_extend(&accounting->uses, thread->process + 1U);
+
+	struct process_use *use = &accounting->uses.items[thread->process];
+
+	use->name = thread->process_name;
+	use->tgid = thread->tgid;
+	return use;
+}
+
+static void add_sample(struct accounting *accounting, const struct catalog_thread *thread,
+		       uint64_t weight_ns)
+{
+	if (selects_thread(accounting->builder->options, thread))
+		use_of(accounting, thread)->sampled_ns += weight_ns;
 }
 
 static void add_states(struct accounting *accounting, const struct catalog *catalog,
@@ -43,6 +65,8 @@ static void add_states(struct accounting *accounting, const struct catalog *cata
 
 	struct thread_account *account = accounting_thread(accounting, thread);
 
+	use_of(accounting, thread)->running_ns +=
+		states->state_ns.count ? scaled(states->state_ns.items[STATE_CPU], share) : 0;
 	account->lifetime_ns += scaled(states->span_ns, share);
 	for (size_t i = 0; i < states->state_ns.count; i++) {
 		account->state_ns[MIN(i, STATE_OTHER)] += scaled(states->state_ns.items[i], share);
@@ -203,8 +227,11 @@ void accounting_add(struct accounting *accounting, const struct catalog *catalog
 		add_states(accounting, catalog, &record->states, record->time_ns);
 	if (!selects_time(options, record->time_ns))
 		return;
+	if (record->type == RECORD_SAMPLE)
+		add_sample(accounting, catalog_thread(catalog, record->sample.thread),
+			   record->sample.weight_ns);
 	/* The kernel adds up the holders of the CPU for the target as a whole. */
-	if (record->type == RECORD_HOLDER && !options->thread)
+	else if (record->type == RECORD_HOLDER && selects_all_threads(options))
 		add_holder(accounting, &record->holder);
 	else if (record->type == RECORD_PEER_USE)
 		peer_add(accounting_peer(accounting, catalog_peer(catalog, record->peer_use.peer)),
@@ -221,8 +248,32 @@ void accounting_add(struct accounting *accounting, const struct catalog *catalog
 		add_growth(accounting, catalog, &record->growth);
 }
 
+void accounting_end(struct accounting *accounting, const struct catalog *catalog, bool has_states)
+{
+	struct builder *builder = accounting->builder;
+	struct accounts *accounts = accounts_of(accounting);
+	const struct catalog_process *processes = catalog->processes.items;
+
+	for (size_t i = 0; i < accounting->uses.count; i++) {
+		const struct process_use *use = &accounting->uses.items[i];
+
+		if (use->name)
+			vec_push(&accounts->processes,
+				 { use->tgid, builder_text(builder, use->name),
+				   builder_text(builder, processes[i].title),
+				   has_states ? use->running_ns : use->sampled_ns });
+	}
+	for (size_t i = accounting->titled_threads; i < accounts->threads.count; i++)
+		accounts->threads.items[i].title = builder_text(
+			builder, processes[accounting->thread_processes.items[i]].title);
+	accounting->titled_threads = accounts->threads.count;
+	vec_free(&accounting->uses);
+}
+
 void accounting_release(struct accounting *accounting)
 {
+	vec_free(&accounting->uses);
+	vec_free(&accounting->thread_processes);
 	intern_free(&accounting->threads);
 	intern_free(&accounting->waits);
 	intern_free(&accounting->peers);

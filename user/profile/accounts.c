@@ -111,6 +111,7 @@ const struct disk_account *accounts_slow_member(const struct accounts *accounts,
 
 BY_FALLING(by_busy_time, struct thread_account,
 	   SUM(item->state_ns) - MIN(SUM(item->state_ns), SUM(item->idle_ns)))
+BY_FALLING(by_cpu_time, struct process_account, item->cpu_ns)
 BY_FALLING(by_cause_time, struct wait_cause, item->time_ns)
 BY_FALLING(by_waited_time, struct lock_account, item->waited_ns)
 BY_FALLING(by_awaited_time, struct peer_account, traffic_awaited_ns(&item->traffic))
@@ -152,6 +153,7 @@ void accounts_sort(struct accounts *accounts)
 	vec_sort(&accounts->peers, compare_peers);
 	vec_sort(&accounts->files, by_file_time);
 	vec_sort(&accounts->threads, by_busy_time);
+	vec_sort(&accounts->processes, by_cpu_time);
 	vec_sort(&accounts->holders, by_held_time);
 	vec_sort(&accounts->disks, by_disk_time);
 	vec_sort(&accounts->causes, by_io_time);
@@ -166,6 +168,7 @@ void accounts_release(struct accounts *accounts)
 	vec_each (deadlock, &accounts->deadlocks)
 		vec_free(&deadlock->threads);
 	vec_free(&accounts->threads);
+	vec_free(&accounts->processes);
 	vec_free(&accounts->waits);
 	vec_free(&accounts->locks);
 	vec_free(&accounts->deadlocks);

@@ -7,9 +7,17 @@
 struct thread_account {
 	uint64_t tgid, tid;
 	const char *process, *name; /* the last that it had */
+	const char *title;          /* of its process, or "" */
 	uint64_t lifetime_ns;
 	uint64_t state_ns[STATE_COUNT];
 	uint64_t idle_ns[STATE_COUNT]; /* the part of each that it waited for work */
+};
+
+/* A process under one name. */
+struct process_account {
+	uint64_t tgid;
+	const char *name, *title;
+	uint64_t cpu_ns; /* from its samples, if waits were not traced */
 };
 
 /* The causes of waiting that are not simply states. */
@@ -122,6 +130,7 @@ struct accounts {
 	uint64_t state_ns[STATE_COUNT];
 	uint64_t idle_ns[STATE_COUNT];
 	VEC(struct thread_account) threads;
+	VEC(struct process_account) processes;
 	VEC(struct wait_cause) waits;
 	VEC(struct lock_account) locks;
 	VEC(struct deadlock) deadlocks;

@@ -35,9 +35,11 @@ const char *builder_text(struct builder *builder, const char *text)
 /* Functions are the same if their name, module and file are: so builds and machines add up. */
 uint32_t builder_function(struct builder *builder, struct function function)
 {
-	struct function *row = intern_row(&builder->function_keys, &builder->profile->functions,
-					  (uintptr_t)function.name, (uintptr_t)function.module,
-					  (uintptr_t)function.file, function.kind);
+	struct function *row = intern_row(
+		&builder->function_keys, &builder->profile->functions, (uintptr_t)function.name,
+		(uintptr_t)function.module, (uintptr_t)function.file,
+		pair_key(function.kind, function.code.level), function.code.address,
+		function.code.address ? (uintptr_t)function.origin.build_id : 0);
 
 	if (!row->name)
 		*row = function;
@@ -98,6 +100,7 @@ void builder_release(struct builder *builder)
 	profile_free(builder->profile);
 	intern_free(&builder->function_keys);
 	map_free(&builder->children);
+	intern_free(&builder->identities);
 	intern_free(&builder->wakeup_keys);
 	intern_free(&builder->counted_keys);
 	vec_free(&builder->counted);

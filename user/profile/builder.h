@@ -16,6 +16,8 @@ struct builder {
 	const struct profile_options *options;
 	struct intern function_keys; /* in step with profile->functions */
 	struct map children;         /* a node and a function to the child; see call_tree.c */
+	struct intern identities;    /* of the threads of moments */
+	uint32_t group_count;        /* of the moments of earlier recordings */
 	struct intern wakeup_keys;   /* in step with profile->wakeups */
 	struct intern counted_keys;
 	VEC(struct counted) counted; /* in step with counted_keys */

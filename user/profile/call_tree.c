@@ -1,5 +1,6 @@
 #include "profile/call_tree.h"
 
+#include "profile/grouping.h"
 #include "profile/translate.h"
 
 /* On one stack. The tree is drawn by recursion, so its depth must be bounded. */
@@ -25,6 +26,7 @@ struct placing {
 	struct roles *roles;
 	struct translation *translation;
 	struct position *cache;
+	struct groups groups;
 };
 
 static uint32_t add_label(struct builder *builder, enum function_kind kind, const char *label)
@@ -69,7 +71,7 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t func
 }
 
 /* Returns the position of a stack, given that of its parent. */
-static struct position place_frame(struct builder *builder, const struct placing *placing,
+static struct position place_frame(struct builder *builder, struct placing *placing,
 				   const struct catalog_stack *stack, struct position at)
 {
 	const struct catalog *catalog = placing->catalog;
@@ -87,12 +89,14 @@ static struct position place_frame(struct builder *builder, const struct placing
 		at.node = at.outer_node;
 	at.inlined_calls += inlined;
 	for (uint32_t level = 0; level <= inlined; level++) {
-		uint32_t function = translation_function(placing->translation, stack->frame, level);
-		bool is_repeat = continues && !level &&
-				 function == builder->profile->nodes.items[at.node].function;
+		uint32_t function =
+			groups_shown(&placing->groups, translation_function(placing->translation,
+									    stack->frame, level));
+		bool is_repeat =
+			((continues && !level) || builder->options->grouping != BY_FUNCTION) &&
+			function == builder->profile->nodes.items[at.node].function;
 
-		if (!is_repeat && !(builder->options->only_mine &&
-				    builder->profile->functions.items[function].is_system))
+		if (!is_repeat && function != FUNCTION_HIDDEN)
 			at.node = child_of(builder, at.node, function);
 		if (!level)
 			at.outer_node = at.node;
@@ -151,14 +155,14 @@ static uint32_t place_waiter(struct builder *builder, struct placing *placing,
 			  !(tally->suffix_is_minor || options->only_mine);
 
 	if (stack->is_truncated)
-		root = under_marker(builder, root, "[truncated]");
+		root = under_marker(builder, root, TRUNCATED_LABEL);
 	if (tally->prefix)
 		root = under_marker(builder, root, tally->prefix);
 
 	uint32_t node = place_stack(builder, placing, root, stack->frames).node;
 
 	if (node == root && !stack->is_truncated)
-		node = under_marker(builder, root, stack->frames ? "[system]" : "[unsampled]");
+		node = under_marker(builder, root, stack->frames ? "[system]" : UNSAMPLED_LABEL);
 	if (tally->is_idle && options->marks_idle)
 		node = under_marker(builder, node, IDLE_LABEL);
 	if (tally->detail && has_labels)
@@ -173,7 +177,7 @@ static uint32_t place_waker(struct builder *builder, struct placing *placing,
 	if (tally->waker.process)
 		node = under_marker(builder, node, tally->waker.process);
 	if (tally->waker.is_truncated)
-		node = under_marker(builder, node, "[truncated]");
+		node = under_marker(builder, node, TRUNCATED_LABEL);
 	return place_stack(builder, placing, node, tally->waker.frames).node;
 }
 
@@ -206,6 +210,8 @@ static uint32_t place_tally(struct builder *builder, struct placing *placing,
 		node = place_waker(builder, placing, tally, node);
 		ranked = waker_site;
 	}
+	if (ranked)
+		ranked = groups_of(&placing->groups, ranked - 1) + 1;
 	if (tally->is_idle && builder->options->marks_idle)
 		ranked = add_label(builder, FUNCTION_MARKER, IDLE_LABEL) + 1;
 	map_set(&builder->profile->ranked, node, ranked);
@@ -220,7 +226,8 @@ void call_tree_add(struct builder *builder, struct roles *roles, struct tally *t
 	struct translation *translation = translation_new(builder, catalog);
 	struct placing placing = { catalog, roles, translation,
 				   alloc_zeroed(catalog->stacks.count / CACHE_STRIDE + 1,
-						sizeof(*placing.cache)) };
+						sizeof(*placing.cache)),
+				   .groups.builder = builder };
 	struct error excess;
 
 	for (size_t i = 0; i < count && !builder_check(builder, &excess); i++) {
@@ -228,4 +235,5 @@ void call_tree_add(struct builder *builder, struct roles *roles, struct tally *t
 		builder->profile->nodes.items[tallies[i].node].self += tallies[i].weight;
 	}
 	free(placing.cache);
+	groups_release(&placing.groups);
 }

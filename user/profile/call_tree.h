@@ -4,6 +4,9 @@
 #include "profile/builder.h"
 #include "profile/waits/roles.h"
 
+#define TRUNCATED_LABEL "[truncated]"
+#define UNSAMPLED_LABEL "[unsampled]"
+
 struct tally_stack {
 	const char *process;
 	uint32_t frames; /* the catalog's stack, or 0 if none was taken */

@@ -15,6 +15,7 @@ struct catalog *catalog_new(void)
 	vec_push(&catalog->stacks, {});
 	vec_push(&catalog->threads,
 		 { .process_name = "[unknown]", .name = "[unknown]", .short_name = "[unknown]" });
+	vec_push(&catalog->processes, { .title = "" });
 	vec_push(&catalog->disks, { .name = "[unknown]" });
 	vec_push(&catalog->peers, { .name = "unknown", .process_name = "[unknown]" });
 	return catalog;
@@ -117,15 +118,41 @@ void catalog_move_frame(struct catalog *catalog, uint32_t index, struct catalog_
 	vec_push(&catalog->functions, function);
 }
 
+static uint32_t process_of(struct catalog *catalog, const struct record_thread *thread,
+			   const char *name)
+{
+	uint32_t *newest = intern_row(&catalog->process_keys, &catalog->newest_processes,
+				      thread->tgid, (uintptr_t)name);
+	uint64_t known_ns = catalog->processes.items[*newest].birth_ns;
+	uint64_t birth_ns = thread->tid == thread->tgid ? thread->birth_ns : known_ns;
+
+	if (!*newest || (known_ns && known_ns != birth_ns)) {
+		*newest = (uint32_t)catalog->processes.count;
+		vec_push(&catalog->processes, { .title = "" });
+	}
+	catalog->processes.items[*newest].birth_ns = birth_ns;
+	return *newest;
+}
+
 static void add_thread(struct catalog *catalog, const struct record_thread *thread)
 {
+	const char *process_name = intern_text(&catalog->texts, thread->process_name);
+
 	define(catalog, threads, RECORD_THREAD, thread->id,
-	       { thread->tgid, thread->tid, thread->birth_ns,
-		 intern_text(&catalog->texts, thread->process_name),
+	       { thread->tgid, thread->tid, thread->birth_ns, process_name,
 		 intern_text(&catalog->texts, thread->full_name && *thread->full_name
 						      ? thread->full_name
 						      : thread->name),
-		 intern_text(&catalog->texts, thread->name) });
+		 intern_text(&catalog->texts, thread->name),
+		 process_of(catalog, thread, process_name) });
+}
+
+static void add_title(struct catalog *catalog, const struct record_title *title)
+{
+	uint32_t process = catalog_thread(catalog, title->thread)->process;
+
+	if (process)
+		catalog->processes.items[process].title = intern_text(&catalog->texts, title->text);
 }
 
 static void add_disk(struct catalog *catalog, const struct record_disk *record)
@@ -166,6 +193,8 @@ void catalog_add(struct catalog *catalog, const struct record *record)
 		add_stacks(catalog, &record->stack);
 	else if (record->type == RECORD_THREAD)
 		add_thread(catalog, &record->thread);
+	else if (record->type == RECORD_TITLE)
+		add_title(catalog, &record->title);
 	else if (record->type == RECORD_DISK)
 		add_disk(catalog, &record->disk);
 	else if (record->type == RECORD_PEER)
@@ -182,6 +211,9 @@ void catalog_free(struct catalog *catalog)
 	vec_free(&catalog->locations);
 	vec_free(&catalog->stacks);
 	vec_free(&catalog->threads);
+	vec_free(&catalog->processes);
+	vec_free(&catalog->newest_processes);
+	intern_free(&catalog->process_keys);
 	vec_each (disk, &catalog->disks)
 		vec_free(&disk->members);
 	vec_free(&catalog->disks);

@@ -42,6 +42,13 @@ struct catalog_thread {
 	uint64_t tgid, tid, birth_ns;
 	const char *process_name, *name;
 	const char *short_name; /* the kernel's, where its runtime has another */
+	uint32_t process;
+};
+
+/* A process under one name. After an exec it is another. */
+struct catalog_process {
+	uint64_t birth_ns; /* 0 until its first thread is defined */
+	const char *title; /* the last that it had, or "" */
 };
 
 struct catalog_disk {
@@ -62,6 +69,7 @@ struct catalog {
 	VEC(struct catalog_location) locations;
 	VEC(struct catalog_stack) stacks;
 	VEC(struct catalog_thread) threads;
+	VEC(struct catalog_process) processes;
 	VEC(struct catalog_disk) disks;
 	VEC(struct catalog_peer) peers;
 
@@ -70,6 +78,8 @@ struct catalog {
 		uint32_t dense;
 		struct map others; /* those after a gap, and those defined again */
 	} indexes[RECORD_TYPE_LIMIT];
+	struct intern process_keys;
+	VEC(uint32_t) newest_processes; /* in step with those: the last with an ID and a name */
 	struct intern texts;
 };
 

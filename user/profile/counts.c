@@ -1,12 +1,14 @@
 #include "profile/counts.h"
 
 #include "base/text.h"
+#include "profile/selection.h"
 #include "profile/translate.h"
 
-/* Counts are of all threads and of half seconds, and of functions, not of lines. */
+/* Counts are of all threads and of half seconds, and of functions, not of lines or stacks. */
 static bool can_count(const struct profile_options *options)
 {
-	return !options->thread && !options->from_ns && !options->to_ns && !options->by_line &&
+	return selects_all_threads(options) && selects_all_time(options) && !options->focus &&
+	       !options->ignore && !options->by_line && options->grouping == BY_FUNCTION &&
 	       views[options->view].unit == IN_NANOSECONDS && options->view != VIEW_IO;
 }
 

@@ -22,5 +22,8 @@ bool function_is_system(const struct catalog_module *module, const char *name, c
  */
 bool module_is_runtime(const struct catalog_module *module);
 
+/* Whether it is the source of a Go function. */
+bool source_is_go(const char *file);
+
 /* The name of the process that block I/O is charged to. */
 const char *cause_process(const struct catalog *catalog, const struct record_cause *cause);

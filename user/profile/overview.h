@@ -11,6 +11,7 @@ struct overview {
 	const char *event; /* that was sampled, or NULL */
 	bool is_precise;
 	const char *damage; /* a warning, or NULL */
+	uint64_t left_out;  /* the target's descendants that were not followed */
 	uint64_t rate_hz, unix_time_ns, end_ns;
 	unsigned traces, refused; /* trace_flags */
 	struct warnings warnings;

@@ -16,6 +16,9 @@ void profile_free(struct profile *profile)
 	vec_free(&profile->wakeups);
 	vec_free(&profile->calls);
 	vec_free(&profile->moments);
+	vec_free(&profile->moment_threads);
+	vec_free(&profile->unnamed);
+	vec_free(&profile->filters);
 	vec_each (source, &profile->sources)
 		metadata_release(&source->metadata);
 	vec_free(&profile->sources);
@@ -36,6 +39,16 @@ bool profile_walk(const struct profile *profile, struct tree_walk *walk)
 	else
 		*walk = (struct tree_walk){ walk->leaving ? node->parent : walk->node, true };
 	return walk->node;
+}
+
+uint64_t *profile_ranked_selves(const struct profile *profile)
+{
+	uint64_t *selves = alloc_zeroed(profile->functions.count, sizeof(*selves));
+
+	for (uint32_t node = 1; node < profile->nodes.count; node++)
+		if (profile->nodes.items[node].self)
+			selves[node_ranked(profile, node)] += profile->nodes.items[node].self;
+	return selves;
 }
 
 static int compare_self(const void *left, const void *right)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <regex.h>
+
 #include "base/error.h"
 #include "base/intern.h"
 #include "profile/accounts.h"
@@ -28,7 +30,14 @@ enum counting {
 struct origin {
 	const char *path, *build_id;
 	uint64_t start, size_bytes; /* its link-time address; only if its plain symbol is there */
-	bool is_program;
+	enum module_kind kind;
+};
+
+/* One instruction of native code, and the symbol or the unnamed function that holds it. */
+struct code_address {
+	uint64_t address; /* at link time; for a call, that of its last byte */
+	uint64_t start, size_bytes;
+	uint32_t level; /* how deep among the calls that are inlined there */
 };
 
 /* All texts in a profile are printable, and belong to it. */
@@ -41,7 +50,12 @@ struct function {
 	const char *source; /* the path of its source file, or "" */
 	unsigned line;      /* 0 if unknown */
 	enum function_kind kind;
-	bool is_system; /* not the user's own code */
+	bool is_system;  /* not the user's own code */
+	bool is_unnamed; /* a file's code that has no symbol */
+	/* For one of those: its nearest named caller, if it has any, and that one's share of it. */
+	const char *named_caller;
+	double named_caller_share;
+	struct code_address code; /* only with by_address */
 	uint64_t self;
 	uint64_t total; /* with all that it calls; a stack that recurses counts once */
 	struct origin origin;
@@ -57,15 +71,31 @@ struct call_count {
 	uint64_t count;
 };
 
-/* One sample, wait, request or growth. */
+/* A thread under one pair of names. */
+struct moment_thread {
+	uint32_t tgid, tid;
+	uint32_t identity; /* the same under all its names */
+	const char *process, *name;
+};
+
+/*
+ * One sample, wait, request or growth; or an exact total, to which those of its group are fitted as
+ * fit.h says. Its weight is not fitted yet, so that any part of the profile can be worked out.
+ */
 struct moment {
 	uint64_t end_ns, duration_ns; /* a sample has no duration */
-	uint64_t weight;              /* its part of its node's `self` */
-	uint32_t node;
-	uint32_t tgid, tid;
-	enum state state;
-	const char *thread;
+	uint64_t certain, estimated;
+	uint32_t node;   /* 0 if it is filtered out. A total has that of what no stack explains */
+	uint32_t thread; /* among moment_threads, plus one; or 0 */
+	uint32_t group;  /* from 1; 0 if it is not to be fitted */
+	uint8_t state;
+	bool is_idle, is_total;
 };
+
+static inline uint64_t moment_begin_ns(const struct moment *moment)
+{
+	return moment->end_ns - MIN(moment->duration_ns, moment->end_ns);
+}
 
 /* Node 0 is the root, and its children are processes. A parent comes before its children. */
 struct node {
@@ -84,6 +114,13 @@ struct wakeup {
 };
 
 #define IDLE_LABEL "[idle]"
+
+/* A file whose functions have much of the weight, and no names. */
+struct unnamed_module {
+	const char *path, *build_id;
+	uint64_t weight;
+	const char *debug_package; /* NULL unless someone has looked it up and found one */
+};
 
 /* One of the recordings in a profile. */
 struct source {
@@ -105,16 +142,22 @@ struct profile {
 	struct map ranked;
 	VEC(struct wakeup) wakeups; /* in the wakers view; largest first, and the idle ones last */
 	VEC(struct call_count) calls;
-	VEC(struct moment) moments;    /* only if they were asked for */
+	VEC(struct moment) moments; /* only if they were asked for */
+	VEC(struct moment_thread) moment_threads;
+	VEC(struct unnamed_module) unnamed; /* largest first */
 	bool has_counts, counts_apply; /* the recordings have them; and the options leave them in */
 	struct text_list notes;        /* what the recorder warned of */
 	struct text_list damage;       /* what could not be read */
-	bool is_filtered;              /* by thread or by time */
+	struct text_list filters;      /* the options that shaped it, as they are typed */
+	bool is_filtered;              /* by process, thread or time */
+	bool is_focused;               /* by --focus or --ignore, which leave the accounts alone */
+	uint64_t unfocused;            /* the weight that those left out */
 	uint64_t duration_ns;
 	uint64_t samples_kept, samples_lost, samples_truncated;
 	/* of a CPU sample at the highest rate; in other views, a handy unit */
 	uint64_t sample_weight;
 	uint64_t cuts[CUT_COUNT];
+	uint64_t left_out; /* the target's descendants that were not followed */
 	uint64_t mappings_lost, threads_lost, traces_lost;
 	struct accounts accounts;
 	struct intern texts;
@@ -122,17 +165,36 @@ struct profile {
 
 struct catalog;
 
+/* What counts as one function. */
+enum grouping {
+	BY_FUNCTION,
+	BY_MODULE,
+	BY_PACKAGE,
+};
+
+struct name_pattern {
+	const char *text;
+	regex_t regex;
+};
+
 struct profile_options {
 	enum view_id view;
-	const char *thread; /* a name or a TID; NULL for all */
+	const char *thread;  /* a name or a TID; NULL for all */
+	const char *process; /* a name or a PID; likewise */
 	uint64_t from_ns;
 	uint64_t to_ns; /* 0 for the end */
+	/* A stack counts if it has a name that matches the first, and none that matches the second.
+	 */
+	const struct name_pattern *focus, *ignore; /* each may be NULL */
+	enum grouping grouping;
 	bool only_mine;
 	bool no_idle;
 	bool marks_idle; /* an idle wait's stack gets IDLE_LABEL, and is ranked under that */
 	bool no_demangle;
 	bool no_inline;
-	bool by_line; /* each source line of a function counts as one of its own */
+	bool by_line;    /* each source line of a function counts as one of its own */
+	bool by_address; /* and so does each instruction */
+	bool as_summary; /* as a summary counts: no reclaim, and no inlined calls of native code */
 	bool keeps_moments;
 	/* If set, may add names to each recording's definitions before they are used. */
 	void (*complete)(void *context, struct catalog *catalog);
@@ -189,6 +251,9 @@ static inline uint32_t node_ranked(const struct profile *profile, uint32_t node)
 {
 	return (map_get(&profile->ranked, node) ?: profile->nodes.items[node].function + 1) - 1;
 }
+
+/* What a ranking charges each function with. The caller frees it. */
+uint64_t *profile_ranked_selves(const struct profile *profile);
 
 /*
  * Visits the tree depth first: each node but the root once on the way in and once on the way out.

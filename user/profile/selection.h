@@ -4,6 +4,16 @@
 #include "profile/catalog.h"
 #include "profile/profile.h"
 
+static inline bool selects_all_threads(const struct profile_options *options)
+{
+	return !options->thread && !options->process;
+}
+
+static inline bool selects_all_time(const struct profile_options *options)
+{
+	return !options->from_ns && !options->to_ns;
+}
+
 bool selects_thread(const struct profile_options *options, const struct catalog_thread *thread);
 bool selects_time(const struct profile_options *options, uint64_t time_ns);
 
@@ -18,11 +28,14 @@ static inline uint64_t scaled(uint64_t value, double factor)
 	return factor == 1 ? value : (uint64_t)MIN((double)value * factor, 0x1p63);
 }
 
+/* Fills in the profile's filters. */
+void selection_describe(struct profile *profile, const struct profile_options *options);
+
 /* What the recordings hold, to explain a selection that matches nothing. Zero it to begin. */
 struct selection_check {
-	bool thread_found;
+	bool process_found, thread_found;
 	uint64_t longest_ns;
-	struct intern thread_names;
+	struct intern process_names, thread_names;
 };
 
 void selection_note(struct selection_check *check, const struct profile_options *options,

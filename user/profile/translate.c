@@ -16,7 +16,7 @@ struct translation {
 	struct intern symbols, home_keys;
 	const char **bases; /* each function's symbol without the suffix of a piece */
 	VEC(struct home) homes;
-	uint32_t *by_function,
+	uint32_t *by_function, *by_frame,
 		*by_location; /* the profile's function plus one, or 0 if not yet known */
 };
 
@@ -61,6 +61,8 @@ struct translation *translation_new(struct builder *builder, const struct catalo
 	translation->catalog = catalog;
 	translation->bases = alloc_zeroed(catalog->functions.count, sizeof(*translation->bases));
 	translation->by_function = alloc_zeroed(catalog->functions.count, sizeof(uint32_t));
+	translation->by_frame = alloc_zeroed(
+		builder->options->by_address ? catalog->frames.count : 0, sizeof(uint32_t));
 	translation->by_location = alloc_zeroed(catalog->locations.count, sizeof(uint32_t));
 	find_homes(translation);
 	return translation;
@@ -68,7 +70,9 @@ struct translation *translation_new(struct builder *builder, const struct catalo
 
 uint32_t translation_depth(const struct translation *translation, uint32_t frame)
 {
-	return translation->builder->options->no_inline
+	const struct profile_options *options = translation->builder->options;
+
+	return options->no_inline || options->as_summary
 		       ? 1
 		       : MAX(translation->catalog->frames.items[frame].location_count, 1);
 }
@@ -92,16 +96,19 @@ static struct origin origin_of(struct builder *builder, const struct catalog_fun
 	return (struct origin){ builder_text(builder, module->path),
 				builder_text(builder, module->build_id), function->start,
 				is_whole && *function->name ? function->size_bytes : 0,
-				module->kind == MODULE_PROGRAM };
+				module->kind };
 }
 
-static uint32_t describe(struct translation *translation, struct catalog_function recorded,
-			 const struct catalog_location *location, bool is_inlined)
+static uint32_t describe(struct translation *translation, const struct catalog_frame *frame,
+			 const struct catalog_location *location, uint32_t level)
 {
 	struct builder *builder = translation->builder;
+	struct catalog_function recorded = translation->catalog->functions.items[frame->function];
+	bool is_inlined = level && location;
 	const struct catalog_module *module = &translation->catalog->modules.items[recorded.module];
 	const char *full_name = is_inlined ? location->name : recorded.name;
 	bool is_interpreted = module->kind == MODULE_INTERPRETED,
+	     is_in_file = module->kind == MODULE_PROGRAM || module->kind == MODULE_LIBRARY,
 	     by_line = builder->options->by_line && location && location->line;
 
 	recorded.name = base_of(translation, module, full_name);
@@ -131,8 +138,12 @@ static uint32_t describe(struct translation *translation, struct catalog_functio
 		.kind = module->kind == MODULE_KERNEL ? FUNCTION_KERNEL : FUNCTION_USER,
 		.is_system = function_is_system(module, full_name,
 						is_inlined ? location->file : recorded.file),
+		.is_unnamed = is_in_file && !*full_name,
 	};
 
+	if (builder->options->by_address && is_in_file)
+		function.code = (struct code_address){ recorded.start + frame->offset,
+						       recorded.start, recorded.size_bytes, level };
 	return builder_function(builder, function);
 }
 
@@ -145,12 +156,11 @@ uint32_t translation_function(struct translation *translation, uint32_t index, u
 				      : NULL;
 	bool is_by_location = location && (level || translation->builder->options->by_line);
 	uint32_t *known = is_by_location ? &translation->by_location[frame->first_location + level]
-					 : &translation->by_function[frame->function];
+			  : translation->builder->options->by_address
+				  ? &translation->by_frame[index]
+				  : &translation->by_function[frame->function];
 
-	*known = *known
-			 ?: describe(translation, catalog->functions.items[frame->function],
-				     location, level && location) +
-				    1;
+	*known = *known ?: describe(translation, frame, location, level) + 1;
 	return *known - 1;
 }
 
@@ -174,6 +184,7 @@ void translation_free(struct translation *translation)
 	vec_free(&translation->homes);
 	free(translation->bases);
 	free(translation->by_function);
+	free(translation->by_frame);
 	free(translation->by_location);
 	free(translation);
 }

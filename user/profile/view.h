@@ -22,13 +22,23 @@ enum weight_unit {
 	IN_EVENTS,
 };
 
+/* What its stacks are fitted to. */
+enum view_totals {
+	NO_TOTALS,
+	TOTALS_OF_TARGET,
+	TOTALS_OF_THREADS,
+};
+
 struct view {
+
 	const char *name;
 	const char *subject; /* completes "there is no ..." */
+	const char *events;  /* what has a stack in it */
 	enum weight_unit unit;
 	unsigned trace; /* the trace_flags that it needs */
 	/* Its stacks end in the same few calls, so tables rank the functions that made those. */
 	bool ranks_callers;
+	enum view_totals totals;
 };
 
 /* By view_id. Ends with a row that has no name. */

@@ -7,6 +7,7 @@
 #include "profile/accounting.h"
 #include "profile/counts.h"
 #include "profile/selection.h"
+#include "profile/unnamed.h"
 #include "profile/waits/causes.h"
 #include "profile/weights.h"
 
@@ -89,6 +90,7 @@ static void add_source(struct view_builder *view, const struct overview *overvie
 	profile->accounts.traces =
 		overview->traces & (profile->sources.count ? profile->accounts.traces : TRACE_ALL);
 	profile->accounts.refused |= overview->refused;
+	profile->left_out += overview->left_out;
 	profile->duration_ns += source.duration_ns;
 	vec_push(&profile->sources, source);
 	if (overview->damage)
@@ -120,8 +122,10 @@ int view_builder_end(struct view_builder *view, const struct overview *overview,
 {
 	if (view->options.view == VIEW_EVENT && add_event(&view->builder, overview, err))
 		return error_result(err);
-	if (!view->only_stacks)
+	if (!view->only_stacks) {
 		causes_add(&view->accounting, view->waiting);
+		accounting_end(&view->accounting, view->catalog, overview->traces & TRACE_WAITS);
+	}
 	add_source(view, overview);
 	add_warnings(&view->builder, &overview->warnings);
 	weights_finish(view->weights);
@@ -154,7 +158,10 @@ struct profile *view_builder_finish(struct view_builder *view)
 	struct profile *profile = builder_finish(&view->builder);
 
 	profile->view = options->view;
-	profile->is_filtered = options->thread || options->from_ns || options->to_ns;
+	profile->is_filtered = !selects_all_threads(options) || !selects_all_time(options);
+	profile->is_focused = options->focus || options->ignore;
+	selection_describe(profile, options);
+	unnamed_find(profile);
 	profile->sample_weight = sample_weight(profile);
 	accounts_sort(&profile->accounts);
 	return profile;

@@ -14,12 +14,18 @@ struct group {
 	struct fit fit;
 };
 
+/* What one stack has gathered. */
+struct stack_weight {
+	struct sampled sum;
+	uint64_t count;
+};
+
 /* One of the stacks of a group. It is a key, so it has no padding. */
 struct weighed {
 	const char *process;
 	const char *detail;
 	uint32_t group, stack;
-	uint32_t is_truncated;
+	uint32_t cut;
 	uint32_t wait, holding; /* those of struct waiting, plus one; or 0 */
 	uint32_t ending;        /* in the wakers view */
 	const char *waker_process;
@@ -33,16 +39,20 @@ struct weight_table {
 	struct waiting *waiting;
 	struct intern group_keys, stack_keys;
 	VEC(struct group) groups;
-	VEC(struct sampled) weights; /* in step with stack_keys */
+	VEC(struct stack_weight) weights; /* in step with stack_keys */
 	size_t moment_count;
+	struct map timeless; /* a group and a thread to the moment of their total, plus one */
 };
 
 /* The group with those labels. It stays where it is until the next is added. */
 struct group *weight_table_group(struct weight_table *table, struct group labels);
 
-/* Fills in the key's group, and whether it is truncated. `moment` is NULL if it has no time. */
+/* The moment has the weight. This fills in the key's group, and the moment's node and group. */
 void weight_table_add(struct weight_table *table, struct group *group, struct weighed key,
-		      enum stack_cut cut, struct sampled weight, const struct moment *moment);
+		      struct moment moment);
+
+/* Adds the moment's certain weight to the group's total. Those with no time are merged. */
+void weight_table_add_total(struct weight_table *table, struct group *group, struct moment moment);
 
 /* Adds the stacks to the builder's tree, fitted to their totals if it has those. */
 void weight_table_place(struct weight_table *table, bool has_totals);

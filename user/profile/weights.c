@@ -9,7 +9,8 @@ struct weights {
 	struct catalog *catalog;
 	const struct waiting *waiting;
 	const char *state_labels[STATE_COUNT];
-	uint64_t time_ns; /* of the record that is being added */
+	struct map threads; /* the catalog's, to their numbers among those of moments */
+	uint64_t time_ns;   /* of the record that is being added */
 };
 
 /* A stack as a record has it, and what it weighs. */
@@ -48,11 +49,6 @@ static const char *process_of(const struct weights *weights, uint64_t thread)
 	return catalog_thread(weights->catalog, thread)->process_name;
 }
 
-static bool is_selected(const struct weights *weights, uint64_t thread)
-{
-	return selects_thread(weights->options, catalog_thread(weights->catalog, thread));
-}
-
 static enum stack_cut cut_of(const struct weights *weights, uint64_t stack_id, uint64_t cut)
 {
 	uint32_t stack = catalog_index(weights->catalog, RECORD_STACK, stack_id);
@@ -62,29 +58,54 @@ static enum stack_cut cut_of(const struct weights *weights, uint64_t stack_id, u
 		       : (enum stack_cut)MIN(cut, CUT_OTHER);
 }
 
+/* Returns the thread's number among those of moments. */
+static uint32_t moment_thread(struct weights *weights, const struct catalog_thread *thread)
+{
+	struct builder *builder = weights->table.builder;
+	struct profile *profile = builder->profile;
+	uint64_t index = (uint64_t)(thread - weights->catalog->threads.items);
+	const uint64_t identity[] = { profile->sources.count, thread->tid, thread->birth_ns };
+
+	if (!weights->options->keeps_moments)
+		return 0;
+	if (!map_get(&weights->threads, index)) {
+		vec_push(&profile->moment_threads,
+			 { (uint32_t)thread->tgid, (uint32_t)thread->tid,
+			   intern_add(&builder->identities, identity, sizeof(identity), NULL),
+			   builder_text(builder, thread->process_name),
+			   builder_text(builder, thread->name) });
+		map_set(&weights->threads, index, (uint32_t)profile->moment_threads.count);
+	}
+	return map_get(&weights->threads, index);
+}
+
+/* The selected part of a span. */
+static struct moment moment_of(const struct weights *weights, uint64_t end_ns, uint64_t duration_ns,
+			       struct sampled weight, uint64_t state)
+{
+	const struct profile_options *options = weights->options;
+
+	return (struct moment){ options->to_ns ? MIN(end_ns, options->to_ns) : end_ns,
+				selected_ns(options, end_ns - MIN(duration_ns, end_ns), end_ns),
+				weight.certain, weight.estimated,
+				.state = (uint8_t)MIN(state, STATE_OTHER) };
+}
+
 /* `key` has only what is particular to the view. */
 static void add_stack(struct weights *weights, struct group group, struct recorded recorded,
 		      struct weighed key)
 {
-	const struct profile_options *options = weights->options;
 	const struct catalog_thread *thread = catalog_thread(weights->catalog, recorded.thread);
-	uint64_t end_ns = weights->time_ns;
-	struct moment moment = {
-		options->to_ns ? MIN(end_ns, options->to_ns) : end_ns,
-		selected_ns(options, end_ns - MIN(recorded.duration_ns, end_ns), end_ns),
-		.tgid = (uint32_t)thread->tgid,
-		.tid = (uint32_t)thread->tid,
-		.state = (enum state)MIN(recorded.state, STATE_OTHER),
-	};
+	struct moment moment = moment_of(weights, weights->time_ns, recorded.duration_ns,
+					 recorded.weight, recorded.state);
 
-	if (!selects_thread(options, thread))
+	if (!selects_thread(weights->options, thread))
 		return;
-	if (options->keeps_moments)
-		moment.thread = builder_text(weights->table.builder, thread->name);
+	moment.thread = moment_thread(weights, thread);
 	key.process = group.process ?: thread->process_name;
 	key.stack = catalog_index(weights->catalog, RECORD_STACK, recorded.stack);
-	weight_table_add(&weights->table, weight_table_group(&weights->table, group), key,
-			 cut_of(weights, recorded.stack, recorded.cut), recorded.weight, &moment);
+	key.cut = cut_of(weights, recorded.stack, recorded.cut);
+	weight_table_add(&weights->table, weight_table_group(&weights->table, group), key, moment);
 }
 
 /* Something that takes no time of its own. */
@@ -102,14 +123,16 @@ static struct sampled span_of(const struct weights *weights, uint64_t duration_n
 
 static void add_total(struct weights *weights, struct group group, uint64_t exact)
 {
-	weight_table_group(&weights->table, group)->fit.exact += exact;
+	weight_table_add_total(&weights->table, weight_table_group(&weights->table, group),
+			       (struct moment){ .certain = exact });
 }
 
 static void weigh_cpu(struct weights *weights, const struct record *record)
 {
 	const struct record_sample *sample = &record->sample;
 
-	if (record->type == RECORD_SAMPLE)
+	if (record->type == RECORD_SAMPLE &&
+	    (sample->state == STATE_CPU || !weights->options->as_summary))
 		add_point(
 			weights, (struct group){},
 			RECORDED(sample, { .certain = sample->weight_ns }, .state = sample->state));
@@ -136,13 +159,28 @@ static struct group state_group(const struct weights *weights, uint64_t thread, 
 	};
 }
 
+/* Only the wall view's totals keep their times, which are the same in the others. */
 static void add_states(struct weights *weights, const struct record_states *states)
 {
-	for (size_t state = 0; state < states->state_ns.count; state++)
-		if (states->state_ns.items[state] && has_state(weights, state) &&
-		    is_selected(weights, states->thread))
-			add_total(weights, state_group(weights, states->thread, state),
-				  states->state_ns.items[state]);
+	const struct catalog_thread *thread = catalog_thread(weights->catalog, states->thread);
+	double share = selects_thread(weights->options, thread)
+			       ? selected_share(weights->options, weights->time_ns, states->span_ns)
+			       : 0;
+	uint64_t end_ns = weights->options->view == VIEW_WALL ? weights->time_ns : 0;
+
+	for (size_t state = 0; share && state < states->state_ns.count; state++) {
+		struct sampled total = { .certain = scaled(states->state_ns.items[state], share) };
+		struct moment moment = moment_of(weights, end_ns, states->span_ns, total, state);
+
+		if (!total.certain || !has_state(weights, state))
+			continue;
+		moment.thread = moment_thread(weights, thread);
+		weight_table_add_total(
+			&weights->table,
+			weight_table_group(&weights->table,
+					   state_group(weights, states->thread, state)),
+			moment);
+	}
 }
 
 static void weigh_states(struct weights *weights, const struct record *record)
@@ -200,33 +238,30 @@ static void weigh_holders(struct weights *weights, const struct record *record)
 	if (!waiting->last_holding)
 		return;
 	if (record->type == RECORD_WAIT)
-		recorded =
-			(struct recorded){ wait->waker_thread, wait->waker_stack, wait->waker_cut,
-					   .duration_ns = wait->earlier_ns + wait->duration_ns,
-					   .state = STATE_LOCK };
+		recorded = (struct recorded){ wait->waker_thread, wait->waker_stack,
+					      wait->waker_cut, .duration_ns = waiting->last_span_ns,
+					      .state = STATE_LOCK };
 	recorded.weight.certain = waiting->last_caused_ns;
 	add_stack(weights, (struct group){}, recorded,
 		  (struct weighed){ .holding = waiting->last_holding });
 }
 
-static void add_unreleased(struct weights *weights)
+static void add_unreleased(struct weights *weights, const struct holding *holding)
 {
-	const struct waiting *waiting = weights->waiting;
+	const struct catalog_thread *thread = &weights->catalog->threads.items[holding->thread];
+	struct weighed key = { thread->process_name, .stack = holding->stack,
+			       .cut = (uint32_t)MIN(holding->cut, CUT_OTHER),
+			       .holding =
+				       (uint32_t)(holding - weights->waiting->holdings.items) + 1 };
+	struct moment moment =
+		moment_of(weights, holding->end_ns, holding->whole_ns,
+			  (struct sampled){ .certain = holding->caused_ns }, STATE_LOCK);
 
-	vec_each (holding, &waiting->holdings)
-		if (holding->is_unreleased)
-			weight_table_add(
-				&weights->table,
-				weight_table_group(&weights->table,
-						   (struct group){ .suffix = "[still held]" }),
-				(struct weighed){
-					weights->catalog->threads.items[holding->thread]
-						.process_name,
-					.stack = holding->stack,
-					.holding =
-						(uint32_t)(holding - waiting->holdings.items) + 1 },
-				(enum stack_cut)MIN(holding->cut, CUT_OTHER),
-				(struct sampled){ .certain = holding->caused_ns }, NULL);
+	moment.thread = holding->has_owner ? moment_thread(weights, thread) : 0;
+	weight_table_add(
+		&weights->table,
+		weight_table_group(&weights->table, (struct group){ .suffix = "[still held]" }),
+		key, moment);
 }
 
 static void weigh_network(struct weights *weights, const struct record *record)
@@ -324,18 +359,18 @@ void weights_add(struct weights *weights, const struct record *record)
 /* Totals are kept by the half second, and some by process, so a finer choice has none. */
 static bool has_exact_totals(const struct profile_options *options)
 {
-	if (options->from_ns || options->to_ns)
-		return false;
-	if (options->view == VIEW_IO || options->view == VIEW_NETWORK)
-		return !options->thread;
-	return options->view == VIEW_WALL || options->view == VIEW_WAIT ||
-	       options->view == VIEW_WAKERS;
+	enum view_totals totals = views[options->view].totals;
+
+	return selects_all_time(options) &&
+	       (totals == TOTALS_OF_THREADS ||
+		(totals == TOTALS_OF_TARGET && selects_all_threads(options)));
 }
 
 void weights_finish(struct weights *weights)
 {
-	if (weights->options->view == VIEW_HOLDERS)
-		add_unreleased(weights);
+	vec_each (holding, &weights->waiting->holdings)
+		if (holding->is_unreleased && weights->options->view == VIEW_HOLDERS)
+			add_unreleased(weights, holding);
 	weight_table_place(&weights->table, has_exact_totals(weights->options));
 }
 
@@ -344,5 +379,6 @@ void weights_free(struct weights *weights)
 	if (!weights)
 		return;
 	weight_table_release(&weights->table);
+	map_free(&weights->threads);
 	free(weights);
 }

@@ -50,7 +50,8 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 	[RECORD_START] = { "start", CHUNK_DEFINITIONS, {
 		FIELD(start.recorder), FIELD(start.node), FIELD(start.target),
 		FIELD(start.unix_time_ns), FIELD(start.rate_hz), FIELD(start.is_traced),
-		FIELD(start.refused), FIELD(start.traces), FIELD(start.since_boot_ns) } },
+		FIELD(start.refused), FIELD(start.traces), FIELD(start.since_boot_ns),
+		FIELD(start.left_out) } },
 	[RECORD_PROGRESS] = { "progress", CHUNK_EVENTS, {
 		FIELD(progress.samples_kept), FIELD(progress.samples_lost),
 		FIELD(progress.mappings_lost), FIELD(progress.threads_lost),
@@ -154,6 +155,7 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 		KAFKA(broker_ns), KAFKA(throttled_ns), KAFKA(fetched), KAFKA(arrivals),
 		KAFKA(arrival_ns), KAFKA(fetch_lags), KAFKA(fetch_lag), KAFKA(commit_lags),
 		KAFKA(commit_lag), KAFKA(heartbeats), KAFKA(joins), KAFKA(joining_ns) } },
+	[RECORD_TITLE] = { "title", CHUNK_DEFINITIONS, { FIELD(title.thread), FIELD(title.text) } },
 };
 /* clang-format on */
 

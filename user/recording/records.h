@@ -46,6 +46,7 @@ enum record_type {
 	RECORD_PEER_USE = 33,
 	RECORD_REQUEST = 34,
 	RECORD_KAFKA = 35,
+	RECORD_TITLE = 36,
 	RECORD_TYPE_LIMIT,
 };
 
@@ -74,6 +75,7 @@ struct record_start {
 	uint64_t refused; /* the trace_flags that were wanted, and that the machine did not allow */
 	uint64_t traces;  /* those that were made */
 	uint64_t since_boot_ns; /* on the clock of the threads' births */
+	uint64_t left_out; /* the target's descendants that were there before, and not followed */
 };
 
 /* The trace_flags of what was recorded. */
@@ -153,6 +155,12 @@ struct record_thread {
 	const char *process_name;
 	const char *name;
 	const char *full_name; /* what its runtime calls it, or "" */
+};
+
+/* The arguments of the thread's process, or the title that it has given itself. */
+struct record_title {
+	uint64_t thread;
+	const char *text;
 };
 
 struct record_sample {
@@ -456,5 +464,6 @@ struct record {
 		struct record_peer_use peer_use;
 		struct record_request request;
 		struct record_kafka kafka;
+		struct record_title title;
 	};
 };

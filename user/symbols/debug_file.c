@@ -56,6 +56,14 @@ int keep_if_built(int fd, const struct build_id *id)
 	return *id->hex && text_equal(found.hex, id->hex) ? take_fd(&candidate) : -1;
 }
 
+int open_built(const char *path, const char *build_id)
+{
+	struct build_id id;
+
+	snprintf(id.hex, sizeof(id.hex), "%s", build_id);
+	return keep_if_built(open_regular(NULL, path), &id);
+}
+
 static int keep_if_checksum(int fd, uint32_t wanted)
 {
 	AUTO_CLOSE int candidate = fd;

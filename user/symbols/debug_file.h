@@ -27,6 +27,9 @@ int open_regular(void *unused, const char *path);
 /* Returns the descriptor if its file has that build ID. Otherwise closes it and returns -1. */
 int keep_if_built(int fd, const struct build_id *id);
 
+/* Opens a regular file if it has that build ID, in hexadecimal. Otherwise returns -1. */
+int open_built(const char *path, const char *build_id);
+
 int debug_file_by_id(const struct debug_search *search, const struct build_id *id);
 
 /* By build ID, then by .gnu_debuglink. A file of another build is never returned. */

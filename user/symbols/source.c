@@ -5,8 +5,12 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "base/vec.h"
 #include "symbols/sections.h"
+
+/* It is libiberty's, whose header for it is not installed. */
+void *md5_buffer(const char *bytes, size_t size, void *digest);
 
 #define MAX_DWARF_BYTES (UINT64_C(2) << 30)
 #define MAX_NESTING     64
@@ -216,6 +220,69 @@ size_t source_places(struct source *source, uint64_t address, struct place place
 	places[count - 1].file = dwarf_linesrc(line, NULL, NULL) ?: "";
 	places[count - 1].line = (unsigned)number;
 	return count;
+}
+
+static const char *unit_text(const struct source *source, uint64_t address, unsigned name)
+{
+	struct span *unit = span_at(&source->units, address);
+	Dwarf_Attribute attribute;
+
+	return (unit ? dwarf_formstring(dwarf_attr(&unit->die, name, &attribute)) : NULL) ?: "";
+}
+
+const char *source_folder(struct source *source, uint64_t address)
+{
+	return unit_text(source, address, DW_AT_comp_dir);
+}
+
+struct declaration_visit {
+	const char *file;
+	declaration_visitor *visit;
+	void *context;
+};
+
+static int visit_declaration(Dwarf_Die *function, void *context)
+{
+	const struct declaration_visit *visit = context;
+	int line;
+
+	if (text_equal(dwarf_decl_file(function) ?: "", visit->file) && dwarf_diename(function) &&
+	    !dwarf_hasattr_integrate(function, DW_AT_artificial) &&
+	    !dwarf_decl_line(function, &line))
+		visit->visit(visit->context, dwarf_diename(function), (unsigned)line);
+	return DWARF_CB_OK;
+}
+
+void source_each_declaration(struct source *source, uint64_t address, const char *file,
+			     declaration_visitor *visit, void *context)
+{
+	struct span *unit = span_at(&source->units, address);
+
+	if (unit)
+		dwarf_getfuncs(&unit->die, visit_declaration,
+			       &(struct declaration_visit){ file, visit, context }, 0);
+}
+
+/* Clang puts each file's MD5 in the table of lines, from DWARF 5 on. libdw does not give it out. */
+enum checksum_match source_checksum(struct source *source, uint64_t address, const void *bytes,
+				    size_t size)
+{
+	struct span *unit = span_at(&source->units, address);
+	GElf_Shdr header;
+	const Elf_Data *lines =
+		section_data(section_named(dwarf_getelf(source->dwarf), ".debug_line", &header));
+	Dwarf_Half version = 0;
+	uint32_t digest[4];
+
+	if (!unit || !lines)
+		return CHECKSUM_ABSENT;
+	md5_buffer(bytes, size, digest);
+	if (memmem(lines->d_buf, lines->d_size, digest, sizeof(digest)))
+		return CHECKSUM_SAME;
+	dwarf_cu_info(unit->die.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL);
+	return version >= 5 && strstr(unit_text(source, address, DW_AT_producer), "clang version")
+		       ? CHECKSUM_DIFFERENT
+		       : CHECKSUM_ABSENT;
 }
 
 void source_free(struct source *source)

@@ -32,5 +32,26 @@ size_t source_places(struct source *source, uint64_t address,
 void source_each_inlined(struct source *source, void (*visit)(void *context, const char *symbol),
 			 void *context);
 
+/* The rest are of the compilation unit that holds the address. */
+
+/* The folder in which it was compiled, or "". */
+const char *source_folder(struct source *source, uint64_t address);
+
+typedef void declaration_visitor(void *context, const char *name, unsigned line);
+
+/* Visits the functions that a programmer wrote in that file. */
+void source_each_declaration(struct source *source, uint64_t address, const char *file,
+			     declaration_visitor *visit, void *context);
+
+enum checksum_match {
+	CHECKSUM_ABSENT,
+	CHECKSUM_SAME,
+	CHECKSUM_DIFFERENT,
+};
+
+/* Whether those are the bytes of one of its source files. */
+enum checksum_match source_checksum(struct source *source, uint64_t address, const void *bytes,
+				    size_t size);
+
 void source_free(struct source *source);
 DEFINE_CLEANUP(source)

@@ -75,7 +75,26 @@ export function showPage(title, subtitle, notes, ...sections) {
 	);
 }
 
-/** A column is {title, value(row), cell(row), isText}; `cell` defaults to `value`. */
+/** A long name is cut after a few lines, and is whole when it is pointed at. */
+export function nameCell(name, kind = "") {
+	return html("span", { class: `name cell ${kind}`, title: name }, name);
+}
+
+/** A brief column keeps its texts on one line, and leaves the spare width to the others. */
+export function textColumn(title, value, isBrief = false) {
+	const text = (row) => value(row) ?? "";
+	return { title, isText: true, isBrief, value: text, cell: (row) => nameCell(text(row)) };
+}
+
+export function amountColumn(title, value, unit) {
+	return { title, value: (row) => value(row) ?? -1, cell: (row) => quantity(value(row), unit) };
+}
+
+function classOf({ isText, isBrief }) {
+	return isText ? (isBrief ? "brief" : "") : "number";
+}
+
+/** A column is {title, value(row), cell(row), isText, isBrief}; `cell` defaults to `value`. */
 export class SortableTable {
 	constructor(columns, sortedBy, limit = 25) {
 		this.columns = columns;
@@ -85,7 +104,7 @@ export class SortableTable {
 		this.headings = columns.map((column, index) =>
 			html(
 				"th",
-				{ class: column.isText ? "" : "number" },
+				{ class: classOf(column) },
 				html("button", { onclick: () => this.sort(index) }, column.title),
 			),
 		);
@@ -93,7 +112,7 @@ export class SortableTable {
 		this.more = html("button", { onclick: () => this.extend() });
 		this.element = html(
 			"div",
-			{},
+			{ class: "table" },
 			html("table", {}, html("thead", {}, html("tr", {}, this.headings)), this.body),
 			html("p", {}, this.more),
 		);
@@ -118,7 +137,7 @@ export class SortableTable {
 		this.headings[this.sortedBy].setAttribute("aria-sort", this.isFalling ? "descending" : "ascending");
 		const cells = (row) =>
 			this.columns.map((column) =>
-				html("td", { class: column.isText ? "" : "number" }, (column.cell ?? column.value)(row)),
+				html("td", { class: classOf(column) }, (column.cell ?? column.value)(row)),
 			);
 		this.body.replaceChildren(...rows.slice(0, this.limit).map((row) => html("tr", {}, cells(row))));
 		this.more.hidden = rows.length <= this.limit;

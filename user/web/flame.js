@@ -1,18 +1,22 @@
-// A flame graph on a canvas, with callers on top. Only the rows in view are drawn.
+// A flame graph, with callers on top. Only the rows in view are drawn.
 
-const ROW = 19;
-const MIN_WIDTH = 0.5;
 const MATCH_COLOUR = "#e58fc4";
 const HELP = "Click or Enter zooms, Esc zooms out, arrows move, / searches.";
+/** A match that is narrower than this is zoomed in on. */
+const MIN_VISIBLE_WIDTH = 12;
+/** On paper the graph is pieces of this size, between which a page may end. */
+const PRINTED = { width: 1000, rows: 10, pixels: 2 };
 
 export class FlameGraph {
-	/** `style` has colour(frame, fn), describe(frame, root) and keys; `onSearch` gets a test for functions. */
-	constructor(style, onSearch = () => {}) {
+	/** `style` has colour(frame, fn), describe(frame, root, isInverted) and keys. */
+	constructor(address, style) {
+		this.address = address;
 		this.style = style;
-		this.onSearch = onSearch;
-		this.isInverted = false;
+		this.search = new Search(address, (path) => this.reveal(this.root.descend(path)));
+		this.rootOf = remembering((tree, weights, isInverted) => tree.rootFrame(weights, isInverted));
 		this.canvas = html("canvas", {
 			onpointermove: (event) => this.describe(this.frameAt(event) ?? this.cursor),
+			onpointerleave: () => this.describe(this.cursor),
 			onclick: (event) => this.zoom(this.frameAt(event) ?? this.focus),
 		});
 		this.spacer = html("div", {}, this.canvas);
@@ -25,153 +29,121 @@ export class FlameGraph {
 				"aria-label": `Flame graph. ${HELP}`,
 				onscroll: () => this.paint(),
 				onkeydown: (event) => this.press(event),
-				onfocus: () => this.paint(),
-				onblur: () => this.paint(),
 			},
 			this.spacer,
 		);
-		this.search = html("input", {
-			type: "search",
-			placeholder: "Search",
-			"aria-label": "Search for functions",
-			oninput: () => this.find(),
-		});
-		this.found = html("span", { class: "faint", role: "status", id: "found" });
+		this.printout = html("div", { class: "printout" });
 		this.status = html("p", { class: "status name", role: "status", id: "frame" });
-		this.invert = html("button", { "aria-pressed": false, onclick: () => this.turnOver() }, "Invert");
-		this.controls = [
-			this.invert,
-			html("button", { onclick: () => this.zoom(this.root) }, "Zoom out"),
-			this.search,
-			this.found,
-		];
+		this.invert = html(
+			"button",
+			{ onclick: () => address.change({ invert: !this.isInverted, zoom: "" }) },
+			"Invert",
+		);
 		this.element = html(
 			"div",
 			{},
+			html(
+				"div",
+				{ class: "row controls" },
+				this.invert,
+				html("button", { onclick: () => this.zoom(this.root) }, "Zoom out"),
+				this.search.controls,
+			),
 			this.port,
+			this.printout,
 			this.status,
 			html(
 				"div",
 				{ class: "row keys faint" },
 				style.keys,
 				swatch(MATCH_COLOUR, "found"),
-				html("span", {}, HELP),
+				html("span", { class: "controls" }, HELP),
 			),
 		);
-		addEventListener("resize", () => this.layOut());
-		addEventListener("keydown", (event) => {
-			if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
-			event.preventDefault();
-			this.search.focus();
-		});
+		addEventListener("resize", () => this.root && this.arrange());
+		addEventListener("beforeprint", () => this.root && this.print());
+		addEventListener("afterprint", () => this.printout.replaceChildren());
 	}
 
-	/** Keeps the zoom, as far as the same functions are still there. */
+	/** Draws what the address asks for. Returns what the search has matched, as Search.update does. */
 	show(tree, weights) {
-		const path = [];
-		for (let frame = this.focus; tree === this.tree && frame?.parent; frame = frame.parent)
-			path.unshift(frame.fn);
 		this.tree = tree;
-		this.weights = weights;
-		this.root = tree.rootFrame(weights, this.isInverted);
-		this.cursor = this.focus = path.reduce(
-			(frame, fn) => frame.children.find((child) => child.fn === fn) ?? frame,
-			this.root,
-		);
-		this.find();
-		this.zoom(this.focus);
-	}
-
-	turnOver() {
-		this.isInverted = !this.isInverted;
+		this.isInverted = this.address.get("invert") !== "";
 		this.invert.setAttribute("aria-pressed", this.isInverted);
-		this.focus = null;
-		this.show(this.tree, this.weights);
-	}
-
-	/** The text matches as it is, or as a regular expression, in either case. */
-	find() {
-		const text = this.search.value.toLowerCase();
-		let pattern = null;
-		try {
-			pattern = new RegExp(this.search.value, "i");
-		} catch {
-			// Then it is only text, as "operator[" is.
-		}
-		const { tree, weights } = this;
-		this.matches = tree.functions.map(
-			({ name }) => text !== "" && (name.toLowerCase().includes(text) || Boolean(pattern?.test(name))),
-		);
-		const [sum] = text
-			? tree.sumBy(tree.totalsOf(weights[0]), (node) => (this.matches[tree.fn[node]] ? 0 : -1))
-			: [];
-		this.found.textContent = text ? `${percent(sum ?? 0, this.root.values[0])} is in stacks that match` : "";
-		this.onSearch((fn) => !text || this.matches[fn]);
-		this.paint();
+		this.root = this.rootOf(tree, weights, this.isInverted);
+		this.matches = this.search.update(tree, weights[0], this.isInverted);
+		const focus = this.root.descend(this.address.get("zoom").split(".").filter(Boolean).map(Number));
+		if (focus === this.focus) this.paint();
+		else this.moveTo(focus);
+		return this.matches;
 	}
 
 	zoom(frame) {
-		this.cursor = this.focus = frame;
-		this.layOut();
-		this.describe(frame);
+		this.address.change({ zoom: frame.path.join(".") });
+		this.moveTo(this.focus);
 	}
 
-	layOut() {
-		const width = this.spacer.clientWidth;
-		const scale = width / this.focus.values[0];
-		const rows = [];
-		for (let frame = this.focus; frame; frame = frame.parent) rows[frame.depth] = [{ frame, x: 0, width }];
-		for (let row = rows.at(-1); row.length; rows.push(row)) {
-			const above = row;
-			row = [];
-			for (let { frame: parent, x } of above) {
-				for (const frame of parent.children) {
-					const size = frame.values[0] * scale;
-					if (size >= MIN_WIDTH) row.push({ frame, x, width: size });
-					x += size;
-				}
-			}
-		}
-		this.rows = rows;
-		this.spacer.style.height = `${(rows.length - 1) * ROW}px`;
+	/** The focus comes near the top, since what it calls is what the reader wants to see. */
+	moveTo(focus) {
+		this.cursor = this.focus = focus;
+		this.arrange();
+		this.port.scrollTop = (focus.depth - 3) * ROW;
+		this.describe(focus);
 		this.paint();
 	}
 
+	arrange() {
+		this.rows = layOut(this.focus, this.spacer.clientWidth);
+		this.spacer.style.height = `${this.rows.length * ROW}px`;
+		this.paint();
+	}
+
+	reveal(frame) {
+		const isVisible = (rows) =>
+			rows[frame.depth]?.some((box) => box.frame === frame && box.width >= MIN_VISIBLE_WIDTH);
+		if (!isVisible(this.rows))
+			this.zoom(isVisible(layOut(this.root, this.spacer.clientWidth)) ? this.root : frame);
+		this.point(frame);
+	}
+
+	point(frame) {
+		const { port } = this;
+		const top = frame.depth * ROW;
+		this.cursor = frame;
+		port.scrollTop = Math.min(Math.max(port.scrollTop, top + 2 * ROW - port.clientHeight), top - ROW);
+		this.describe(frame);
+		this.paint();
+	}
+
+	look(frame) {
+		const fn = this.functionOf(frame);
+		const colour = this.matches?.[frame.fn] ? MATCH_COLOUR : this.style.colour(frame, fn);
+		return { name: fn.name, colour, isOutlined: frame === this.cursor && frame !== this.root };
+	}
+
 	paint() {
-		const { canvas, port } = this;
-		const height = Math.min(this.spacer.clientHeight, port.clientHeight);
+		const { canvas, port, spacer } = this;
+		const height = Math.min(spacer.clientHeight, port.clientHeight);
+		const area = { top: port.scrollTop, width: spacer.clientWidth, height, pixels: devicePixelRatio };
 		canvas.style.height = `${height}px`;
-		canvas.width = this.spacer.clientWidth * devicePixelRatio;
-		canvas.height = height * devicePixelRatio;
-		const pen = canvas.getContext("2d");
-		pen.scale(devicePixelRatio, devicePixelRatio);
-		pen.translate(0, -port.scrollTop);
-		pen.font = "12px ui-monospace, monospace";
-		const glyph = pen.measureText("m").width;
-		for (const row of this.rows?.slice(
-			Math.floor(port.scrollTop / ROW),
-			Math.ceil((port.scrollTop + height) / ROW),
-		) ?? []) {
-			for (const box of row) this.paintBox(pen, box, glyph);
+		paintRows(canvas, this.rows, area, (frame) => this.look(frame));
+	}
+
+	print() {
+		const rows = layOut(this.focus, PRINTED.width);
+		this.printout.replaceChildren();
+		for (let first = 0; first < rows.length; first += PRINTED.rows) {
+			const area = {
+				...PRINTED,
+				top: first * ROW,
+				height: Math.min(PRINTED.rows, rows.length - first) * ROW,
+			};
+			paintRows(this.printout.appendChild(html("canvas")), rows, area, (frame) => this.look(frame));
 		}
 	}
 
-	paintBox(pen, { frame, x, width }, glyph) {
-		const fn = this.functionOf(frame);
-		const y = frame.depth * ROW;
-		const room = Math.floor((width - 6) / glyph);
-		pen.fillStyle = this.matches[frame.fn] ? MATCH_COLOUR : this.style.colour(frame, fn);
-		pen.fillRect(x, y, width - (width > 3 ? 1 : 0), ROW - 1);
-		pen.fillStyle = "#111";
-		if (room >= 3)
-			pen.fillText(fn.name.length > room ? `${fn.name.slice(0, room - 1)}…` : fn.name, x + 3, y + ROW - 6);
-		pen.lineWidth = 2;
-		if (frame === this.cursor && this.port.matches(":focus-visible"))
-			pen.strokeRect(x + 1, y + 1, Math.max(width - 3, 1), ROW - 3);
-	}
-
 	functionOf(frame) {
-		return this.tree.functions[frame.parent ? frame.fn : -1] ?? { name: "all", module: "", code: 3 };
+		return this.tree.functions[frame.fn] ?? { name: "all", module: "", code: 3 };
 	}
 
 	frameAt(event) {
@@ -181,27 +153,25 @@ export class FlameGraph {
 
 	describe(frame) {
 		const { name, module } = this.functionOf(frame);
-		this.status.textContent = `${this.style.describe(frame, this.root)}: ${name}${module ? ` (${module})` : ""}`;
+		const place = module && module !== name ? ` (${module})` : "";
+		this.status.textContent = `${this.style.describe(frame, this.root, this.isInverted)}: ${name}${place}`;
 	}
 
 	neighbour(key) {
 		const { cursor, rows } = this;
-		const row = rows[cursor.depth].map(({ frame }) => frame);
+		const row = rows[cursor.depth]?.map(({ frame }) => frame) ?? [];
 		if (key === "ArrowUp") return cursor.parent;
 		if (key !== "ArrowDown") return row[row.indexOf(cursor) + (key === "ArrowLeft" ? -1 : 1)];
-		const below = rows[cursor.depth + 1].filter(({ frame }) => frame.parent === cursor);
-		return below.sort((a, b) => b.width - a.width)[0]?.frame;
+		const below = rows[cursor.depth + 1]?.filter(({ frame }) => frame.parent === cursor);
+		return below?.sort((a, b) => b.width - a.width)[0]?.frame;
 	}
 
 	press(event) {
+		if (event.altKey || event.ctrlKey || event.metaKey) return;
 		if (event.key === "Enter") this.zoom(this.cursor);
 		else if (event.key === "Escape") this.zoom(this.root);
-		else if (event.key.startsWith("Arrow")) this.cursor = this.neighbour(event.key) ?? this.cursor;
+		else if (event.key.startsWith("Arrow")) this.point(this.neighbour(event.key) ?? this.cursor);
 		else return;
 		event.preventDefault();
-		const top = this.cursor.depth * ROW;
-		this.port.scrollTop = Math.min(Math.max(this.port.scrollTop, top + ROW - this.port.clientHeight), top);
-		this.describe(this.cursor);
-		this.paint();
 	}
 }

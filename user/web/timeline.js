@@ -1,27 +1,31 @@
 // Strips of figures over one time axis. Dragging across any of them chooses a stretch of time.
 
 const FIRST_STRIPS = 4;
+const USUAL_ADVICE =
+	"Drag across a strip to see only that time. The grey strips are of the whole target or machine.";
 
 export class Timeline {
-	/** `onChoice` gets [from, to] in seconds, or null for all. */
-	constructor(timeline, onChoice) {
+	/** The chosen stretch is whole slices of that length. */
+	constructor(address, timeline, sliceSeconds) {
+		this.address = address;
 		this.seconds = timeline.duration_s;
-		this.onChoice = onChoice;
+		this.sliceSeconds = sliceSeconds;
+		this.advice = html("span", { class: "faint", role: "status", id: "advice" });
+		this.showStretch = remembering((from, to) => this.fill(from, to));
 		this.selections = [];
 		this.mainLabel = html("span");
 		this.mainPeak = html("span", { class: "faint" });
 		this.mainPath = svg("path");
-		const field = (label, value) =>
+		const field = (label) =>
 			html("input", {
 				type: "number",
 				min: 0,
 				step: "any",
-				value,
 				"aria-label": label,
-				onchange: () => this.choose(this.from.valueAsNumber, this.to.valueAsNumber),
+				onchange: () => this.takeTyped(),
 			});
-		this.from = field("From, in seconds", 0);
-		this.to = field("To, in seconds", this.seconds.toFixed(3));
+		this.from = field("From, in seconds");
+		this.to = field("To, in seconds");
 		const rank = ({ name }) => ["target.cpu", "target.rss", "cpu.user", "target.work"].indexOf(name) >>> 0;
 		const series = timeline.series.filter(({ peak }) => peak > 0).sort((a, b) => rank(a) - rank(b));
 		const strips = series.map((each) => this.seriesStrip(timeline, each));
@@ -53,15 +57,15 @@ export class Timeline {
 			),
 			html(
 				"div",
-				{ class: "row" },
+				{ class: "row controls" },
 				"From",
 				this.from,
 				"to",
 				this.to,
 				"s",
-				html("button", { onclick: () => this.choose(0, 0) }, "Whole recording"),
+				html("button", { onclick: () => this.choose(0, Infinity) }, "Whole recording"),
 				all,
-				html("span", { class: "faint" }, "Drag across a strip to see only that time."),
+				this.advice,
 			),
 		);
 	}
@@ -85,7 +89,7 @@ export class Timeline {
 			strip.onpointermove = (move) => this.mark(...span(move));
 			strip.onpointerup = (up) => {
 				strip.onpointermove = strip.onpointerup = null;
-				this.choose(...(Math.abs(up.clientX - down.clientX) > 2 ? span(up) : [0, 0]));
+				this.choose(...(Math.abs(up.clientX - down.clientX) > 2 ? span(up) : [0, Infinity]));
 			};
 		};
 		return strip;
@@ -100,16 +104,14 @@ export class Timeline {
 		];
 	}
 
-	/** The first strip has the finest steps: `rates` are for slices of that length. */
-	showMain(label, rates, sliceSeconds, unit) {
+	/** The first strip has the finest steps: `rates` are for bars of that length. */
+	showMain(label, rates, seconds, unit) {
 		const peak = rates.reduce((most, rate) => Math.max(most, rate), 0);
 		this.mainLabel.textContent = label;
 		this.mainPeak.textContent = quantity(peak, unit);
 		this.mainPath.setAttribute(
 			"d",
-			Array.from(rates, (rate, i) => `M${i * sliceSeconds} 1v${-rate / (peak || 1)}h${sliceSeconds}V1z`).join(
-				"",
-			),
+			Array.from(rates, (rate, i) => `M${i * seconds} 1v${-rate / (peak || 1)}h${seconds}V1z`).join(""),
 		);
 	}
 
@@ -120,11 +122,60 @@ export class Timeline {
 		}
 	}
 
+	/** Slices are whole milliseconds, so this leaves no stray digits. */
+	secondsAt(slice) {
+		return Number((slice * this.sliceSeconds).toFixed(3));
+	}
+
+	slicesOf(from, to) {
+		const first = Math.max(Math.round(from / this.sliceSeconds), 0);
+		const isToEnd = to >= Number(this.seconds.toFixed(3));
+		return [first, isToEnd ? Infinity : Math.max(Math.round(to / this.sliceSeconds), first + 1)];
+	}
+
 	choose(from, to) {
-		const isPart = to > from && (from > 0 || to < this.seconds - 0.001);
-		this.from.value = isPart ? from.toFixed(3) : 0;
-		this.to.value = (isPart ? to : this.seconds).toFixed(3);
-		this.mark(...(isPart ? [from, to] : [0, 0]));
-		this.onChoice(isPart ? [from, to] : null);
+		const [first, end] = this.slicesOf(from, to);
+		this.address.change({
+			from: first > 0 && this.secondsAt(first),
+			to: end < Infinity && this.secondsAt(end),
+		});
+		this.fill(first, end);
+	}
+
+	/** The fields are typed one at a time, so a pair that makes no sense is left for the reader to finish. */
+	takeTyped() {
+		const [from, to] = [this.from.valueAsNumber || 0, this.to.value ? this.to.valueAsNumber : Infinity];
+		if (from < 0 || from >= this.seconds)
+			return this.advise(`The recording is from 0 to ${this.seconds.toFixed(3)} s, so nothing has changed.`);
+		if (from >= to) return this.advise("Nothing changes until To is later than From.");
+		this.choose(from, to);
+		const isRounded = from !== this.from.valueAsNumber || (to < this.seconds && to !== this.to.valueAsNumber);
+		if (isRounded)
+			this.advise(
+				`The times were rounded, since this page has steps of ${quantity(this.sliceSeconds, "s")}.`,
+			);
+	}
+
+	advise(text) {
+		this.advice.textContent = text;
+		this.advice.className = text === USUAL_ADVICE ? "faint" : "alert";
+	}
+
+	fill(first, end) {
+		const [from, to] = [this.secondsAt(first), end < Infinity ? this.secondsAt(end) : this.seconds];
+		this.from.value = from;
+		this.to.value = Number(to.toFixed(3));
+		this.mark(...(first || end < Infinity ? [from, Math.max(from, to)] : [0, 0]));
+		this.advise(USUAL_ADVICE);
+	}
+
+	/** Shows the stretch that the address has, and returns its first slice and the one after its last. */
+	update() {
+		const slices = this.slicesOf(
+			Number(this.address.get("from")) || 0,
+			Number(this.address.get("to")) || Infinity,
+		);
+		this.showStretch(...slices);
+		return slices;
 	}
 }

@@ -1,61 +1,89 @@
 // A tree of calls in flat arrays, and the frames that a flame graph draws of it.
-// Node 0 is the root, and a parent comes before its children.
+// Node 0 is the root. All that a node calls follows it directly, up to its `end`.
 
 export class CallTree {
-	constructor({ functions, toParent, fn }) {
-		this.functions = functions;
-		this.size = fn.length;
-		this.fn = Int32Array.from(fn);
-		this.parent = Int32Array.from(toParent, (distance, node) => node - distance);
-		this.firstChild = new Int32Array(this.size);
-		this.nextSibling = new Int32Array(this.size);
-		for (let node = this.size - 1; node > 0; node--) {
-			this.nextSibling[node] = this.firstChild[this.parent[node]];
-			this.firstChild[this.parent[node]] = node;
+	static async unpack({ size, functions, nodes, climbs }) {
+		const numbers = (text) => unpackNumbers(text, new Int32Array(size), 1);
+		return new CallTree(...(await Promise.all([unpackJson(functions), numbers(nodes), numbers(climbs)])));
+	}
+
+	constructor(functions, fn, climbs) {
+		const size = fn.length;
+		const parent = climbs; // each is read before it is replaced
+		const end = new Int32Array(size).fill(size);
+		for (let node = 1; node < size; node++) {
+			let above = node - 1;
+			for (let left = climbs[node]; left > 0; left--, above = parent[above]) end[above] = node;
+			parent[node] = above;
 		}
+		Object.assign(this, { functions, size, fn, parent, end });
 	}
 
-	totalsOf(self) {
-		const total = Float64Array.from(self);
-		for (let node = this.size - 1; node > 0; node--) total[this.parent[node]] += total[node];
-		return total;
+	/** Takes each node's own weight, and adds the weights with callees. */
+	weigh(self) {
+		const { parent } = this;
+		const total = self.slice();
+		for (let node = this.size - 1; node > 0; node--) total[parent[node]] += total[node];
+		return { self, total };
 	}
 
-	/** Sums the totals of nodes by a key, which may be -1 for none. A stack counts once for each key. */
-	sumBy(total, keyOf) {
+	/** Each function's weight with its callees. A stack that recurses counts once. */
+	totalsByFunction({ total }) {
+		const { fn, end, size } = this;
 		const sums = new Float64Array(this.functions.length);
-		const open = new Int32Array(this.functions.length);
-		let node = this.firstChild[0];
-		while (node) {
-			const key = keyOf(node);
-			if (key >= 0 && !open[key]++) sums[key] += total[node];
-			let next = total[node] ? this.firstChild[node] : 0;
-			for (; !next && node; node = this.parent[node]) {
-				if (keyOf(node) >= 0) open[keyOf(node)]--;
-				next = this.nextSibling[node];
-			}
-			node = next;
+		const counted = new Int32Array(sums.length);
+		for (let node = 1; node < size; node = total[node] ? node + 1 : end[node]) {
+			if (node < counted[fn[node]]) continue;
+			sums[fn[node]] += total[node];
+			counted[fn[node]] = end[node];
 		}
 		return sums;
 	}
 
-	/** `weights` lists arrays of nodes' own weights. A frame has a value for each; the first is its width. */
+	/** The weight of each function's calls to the chosen one, and of the chosen one's calls to each. */
+	relatives({ total }, chosen) {
+		const { fn, end, parent, size } = this;
+		const [callers, callees] = [0, 1].map(() => new Float64Array(this.functions.length));
+		const [countedCallers, countedCallees] = [0, 1].map(() => new Int32Array(this.functions.length));
+		for (let node = 1; node < size; node = total[node] ? node + 1 : end[node]) {
+			const caller = fn[parent[node]];
+			if (fn[node] === chosen && parent[parent[node]] && node >= countedCallers[caller]) {
+				callers[caller] += total[node];
+				countedCallers[caller] = end[node];
+			}
+			if (caller === chosen && parent[node] && node >= countedCallees[fn[node]]) {
+				callees[fn[node]] += total[node];
+				countedCallees[fn[node]] = end[node];
+			}
+		}
+		return { callers, callees };
+	}
+
+	/** Calls `visit` for the outermost node on each stack whose function matches. */
+	eachMatch({ total }, matches, visit) {
+		const { fn, end, size } = this;
+		for (let node = 1; node < size; node = matches[fn[node]] || !total[node] ? end[node] : node + 1)
+			if (matches[fn[node]]) visit(node);
+	}
+
+	/** `weights` lists results of `weigh`. A frame has a value for each; the first is its width. */
 	rootFrame(weights, isInverted) {
-		const totals = weights.map((self) => this.totalsOf(self));
-		const values = totals.map((total) => total[0]);
-		if (!isInverted) return new Frame(null, -1, values, (frame) => this.callees(frame, 0, totals));
+		const values = weights.map(({ total }) => total[0]);
+		if (!isInverted) return new Frame(null, -1, values, (frame) => this.callees(frame, 0, weights));
+		const [{ self }] = weights;
 		const leaves = [];
-		for (let node = 1; node < this.size; node++) if (weights[0][node]) leaves.push(node, node);
+		for (let node = 1; node < this.size; node++) if (self[node]) leaves.push(node, node);
 		return new Frame(null, -1, values, (frame) => this.callers(frame, leaves, weights));
 	}
 
-	callees(parent, node, totals) {
+	callees(parent, node, weights) {
 		const frames = [];
-		for (let child = this.firstChild[node]; child; child = this.nextSibling[child]) {
-			const from = child;
-			const values = totals.map((total) => total[from]);
+		for (let child = node + 1; child < this.end[node]; child = this.end[child]) {
+			const values = weights.map(({ total }) => total[child]);
 			if (values[0])
-				frames.push(new Frame(parent, this.fn[from], values, (frame) => this.callees(frame, from, totals)));
+				frames.push(
+					new Frame(parent, this.fn[child], values, (frame) => this.callees(frame, child, weights)),
+				);
 		}
 		const nameOf = (frame) => this.functions[frame.fn].name;
 		return frames.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
@@ -69,7 +97,7 @@ export class CallTree {
 			const node = stacks[i + 1];
 			if (!groups.has(this.fn[node])) groups.set(this.fn[node], { values: weights.map(() => 0), rest: [] });
 			const { values, rest } = groups.get(this.fn[node]);
-			for (let side = 0; side < weights.length; side++) values[side] += weights[side][leaf];
+			for (let side = 0; side < weights.length; side++) values[side] += weights[side].self[leaf];
 			if (this.parent[node]) rest.push(leaf, this.parent[node]);
 		}
 		const frameOf = ([fn, { values, rest }]) =>
@@ -91,5 +119,23 @@ class Frame {
 	get children() {
 		this.known ??= this.expand(this);
 		return this.known;
+	}
+
+	/** The functions from below the root down to this one. */
+	get path() {
+		const path = [];
+		for (let frame = this; frame.parent; frame = frame.parent) path.push(frame.fn);
+		return path.reverse();
+	}
+
+	/** Follows a path as far as it is there. */
+	descend(path) {
+		let frame = this;
+		for (const fn of path) {
+			const child = frame.children.find((each) => each.fn === fn);
+			if (!child) break;
+			frame = child;
+		}
+		return frame;
 	}
 }

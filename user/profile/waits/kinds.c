@@ -148,6 +148,8 @@ static void add_unreleased(struct waiting *waiting, const struct waiter *waiter)
 		.whole_ns = waiter->stall.end_ns - MIN(from_ns, waiter->stall.end_ns),
 		.is_unreleased = true,
 		.is_of_lock = true,
+		.end_ns = waiter->stall.end_ns,
+		.has_owner = owner,
 	};
 
 	if (owner && owner->stall.is_unfinished &&
@@ -155,7 +157,7 @@ static void add_unreleased(struct waiting *waiting, const struct waiter *waiter)
 		holding.stack = waiting->entries.items[owner->stall.entry - 1].stack;
 		holding.cut = owner->stall.cut;
 	}
-	if (!waiting->options->thread ||
+	if (selects_all_threads(waiting->options) ||
 	    (owner && selects_thread(waiting->options, waiter_thread(waiting, owner))))
 		holding.caused_ns = selected_ns(waiting->options, from_ns, waiter->stall.end_ns);
 	vec_push(&waiting->holdings, holding);

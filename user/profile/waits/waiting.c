@@ -116,6 +116,7 @@ static void charge_waker(struct waiting *waiting, struct waiter *waiter,
 	struct sampled time = sampled_span(waiting->options, time_ns, length_ns,
 					   waker_others_ns(wait, length_ns));
 
+	waiting->last_span_ns = length_ns;
 	waiter->timed_out_stack = entry->stack;
 	waiter->timed_out_ns = wait->ending == ENDING_BY_INTERRUPT && !(wait->flags & WAIT_IN_QUEUE)
 				       ? length_ns
@@ -218,6 +219,7 @@ void waiting_add(struct waiting *waiting, const struct record *record)
 	const struct record_wait *wait = &record->wait;
 
 	waiting->last_entry = waiting->last_holding = 0;
+	waiting->last_span_ns = 0;
 	waiting->end_ns = MAX(waiting->end_ns, record->time_ns);
 	if (record->type == RECORD_WAIT)
 		add_asking(waiting, wait->thread, wait->peer, wait->stack,

@@ -79,6 +79,9 @@ struct holding {
 	uint64_t whole_ns;  /* whatever is selected */
 	bool is_unreleased; /* the stack is where the owner was at the end, if that is known */
 	bool is_of_lock;
+	/* For one that is unreleased: */
+	uint64_t end_ns;
+	bool has_owner;
 };
 
 /* The time that one stack's requests waited for one peer. */
@@ -105,7 +108,7 @@ struct waiting {
 
 	/* Of the record that was added last: each is an index plus one, or 0. */
 	uint32_t last_entry, last_holding;
-	uint64_t last_caused_ns;
+	uint64_t last_caused_ns, last_span_ns; /* the second is 0 for a release */
 };
 
 void waiting_add(struct waiting *waiting, const struct record *record);

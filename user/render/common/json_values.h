@@ -22,6 +22,11 @@ static inline json_t *real_or_null(double value)
 	return isfinite(value) ? json_real(value) : json_null();
 }
 
+static inline json_t *text_or_null(const char *text)
+{
+	return *text ? json_string(text) : json_null();
+}
+
 static inline json_t *texts_json(const struct text_list *texts)
 {
 	json_t *list = json_array();

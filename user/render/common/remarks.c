@@ -59,10 +59,12 @@ static void remark_on_count(struct remarks *remarks, const struct profile *profi
 {
 	uint64_t count = profile->samples_kept;
 	const char *cure =
-		profile->is_filtered
+		profile->is_filtered || profile->is_focused
 			? "Widen the selection, record for longer, or sample faster with -F."
 			: "Record for longer, or sample faster with -F.";
 
+	if (!count && (profile->left_out || profile->unfocused))
+		return;
 	if (!count && is_blocked(&profile->accounts))
 		vec_push(
 			remarks,
@@ -100,7 +102,8 @@ static void remark_on_shortfall(struct remarks *remarks, const struct profile *p
 	double stolen = profile->accounts.steal.stolen_ns / (running - sampled);
 
 	if (!(profile->accounts.traces & TRACE_WAITS) || profile->is_filtered ||
-	    profile->samples_lost || running - sampled <= MAX(running / 10, noise))
+	    profile->is_focused || profile->samples_lost ||
+	    running - sampled <= MAX(running / 10, noise))
 		return;
 	vec_push(
 		remarks,
@@ -134,11 +137,57 @@ static void remark_on_calls(struct remarks *remarks, const struct profile *profi
 				bounds - MAX_BOUNDS));
 	if (profile->counts_apply && !profile->calls.count)
 		vec_push(remarks, alloc_text("No function that was counted was called."));
-	if (profile->has_counts && profile->is_filtered)
+	if (profile->has_counts && (profile->is_filtered || profile->is_focused))
 		vec_push(
 			remarks,
 			alloc_text(
 				"Calls are counted for the whole recording, so a part of it has no counts."));
+}
+
+static void remark_on_focus(struct remarks *remarks, const struct profile *profile)
+{
+	double kept = (double)profile_total(profile), whole = kept + (double)profile->unfocused;
+
+	if (!profile->is_focused || !whole)
+		return;
+	if (!kept)
+		vec_push(
+			remarks,
+			alloc_text(
+				"No stack is left by --focus and --ignore. They take extended regular expressions, in which case matters and ( [ . * + need a backslash."));
+	else
+		vec_push(
+			remarks,
+			alloc_printf(
+				"The stacks that --focus and --ignore leave have %.1f%% of the %s. Functions' shares are of those stacks; the summaries are of all.",
+				100 * kept / whole, profile_subject(profile)));
+}
+
+static char *cure_for_unnamed(const struct unnamed_module *module)
+{
+	if (!*module->build_id)
+		return alloc_text(
+			"It has no build ID by which to find its symbols, so record a build that is not stripped.");
+	if (module->debug_package)
+		return alloc_printf(
+			"To name them, install %s and add --symbols /usr/lib/debug, or use --debuginfod.",
+			module->debug_package);
+	if (text_starts(module->path, "/usr/") || path_is_system(module->path))
+		return alloc_text(
+			"To name them, use --debuginfod, or put its package's -dbgsym or -debuginfo files in a folder and add --symbols DIR.");
+	return alloc_text(
+		"To name them, put its debug file or a copy that is not stripped in a folder, and add --symbols DIR.");
+}
+
+static void remark_on_unnamed(struct remarks *remarks, const struct profile *profile,
+			      const struct unnamed_module *module)
+{
+	AUTO_FREE char *cure = cure_for_unnamed(module);
+
+	vec_push(remarks,
+		 alloc_printf("%.0f%% of the %s is in unnamed functions of %s. %s",
+			      100 * (double)module->weight / (double)profile_total(profile),
+			      profile_subject(profile), path_name(module->path), cure));
 }
 
 static void remark_on_deadlock(struct remarks *remarks, const struct deadlock *deadlock)
@@ -181,15 +230,26 @@ void remark_on_profile(struct remarks *remarks, const struct profile *profile)
 
 	for (size_t i = 0; i < MIN(profile->accounts.deadlocks.count, MAX_DEADLOCKS); i++)
 		remark_on_deadlock(remarks, &profile->accounts.deadlocks.items[i]);
+	if (profile->left_out)
+		vec_push(
+			remarks,
+			alloc_printf(
+				"The target already had %" PRIu64
+				" other process%s below it, which %s not recorded and may do the work. Record again with --tree.",
+				profile->left_out, profile->left_out == 1 ? "" : "es",
+				profile->left_out == 1 ? "was" : "were"));
 	if (profile->view == VIEW_CPU) {
 		remark_on_count(remarks, profile);
 		remark_on_shortfall(remarks, profile);
-	} else if (!profile_total(profile)) {
+	} else if (!profile_total(profile) && !profile->unfocused) {
 		vec_push(remarks, alloc_printf("No %s %s recorded.", profile_subject(profile),
 					       profile->event ? "were" : "was"));
 	}
 	if (profile->view != VIEW_IO && profile_unit(profile) == IN_NANOSECONDS)
 		remark_on_steal(remarks, profile->accounts.steal);
+	remark_on_focus(remarks, profile);
+	vec_each (module, &profile->unnamed)
+		remark_on_unnamed(remarks, profile, module);
 	remark_on_calls(remarks, profile);
 	remark_on_losses(remarks, &losses, profile->cuts);
 	vec_each (note, &profile->notes)

@@ -6,54 +6,56 @@
 
 EMBED_TEXT(compare_js, "user/web/compare.js");
 
-/* Also gives each node's index in the list. */
-static json_t *functions_json(const struct flame *flame, uint32_t *indexes)
+struct packing {
+	const struct flame *flame;
+	struct page_tree tree;
+	struct intern keys; /* in step with the functions */
+	json_t *functions;
+	json_t *costs; /* each node that has any of its own, with those before and after */
+};
+
+static uint32_t function_of(struct packing *packing, const struct flame_node *node)
 {
-	CLEANUP(intern_free) struct intern keys = {};
-	json_t *functions = json_array();
+	const uint64_t key[] = { (uintptr_t)node->name, node->code == CODE_KERNEL };
+	bool is_new;
+	uint32_t id = intern_add(&packing->keys, key, sizeof(key), &is_new);
 
-	vec_each (node, &flame->nodes) {
-		const uint64_t key[] = { (uintptr_t)node->name, node->code };
-		bool is_new;
-
-		*indexes++ = intern_add(&keys, key, sizeof(key), &is_new) - 1;
-		if (is_new)
-			json_array_append_new(functions,
-					      json_pack("{ss ss si}", "name", node->name, "module",
-							node->module, "code", node->code));
-	}
-	return functions;
+	if (is_new)
+		json_array_append_new(packing->functions,
+				      json_pack("{ss ss si}", "name", node->name, "module",
+						node->module, "code", node->code));
+	return id - 1;
 }
 
-static void put_flame(struct buffer *data, const struct flame *flame)
+/* The recursion is as deep as a stack, which the catalog limits. */
+static void pack_callees(struct packing *packing, const struct flame_node *caller)
 {
-	AUTO_FREE uint32_t *indexes = alloc_zeroed(flame->nodes.count, sizeof(*indexes));
+	const struct flame_node *nodes = packing->flame->nodes.items;
 
-	page_put_text(data, "{\"functions\":");
-	page_put_json(data, functions_json(flame, indexes));
-	page_put_text(data, ",\"toParent\":[");
-	for (size_t i = 0; i < flame->nodes.count; i++)
-		page_put_count(data, i - flame->nodes.items[i].parent);
-	page_put_text(data, "],\"fn\":[");
-	for (size_t i = 0; i < flame->nodes.count; i++)
-		page_put_count(data, indexes[i]);
-	for (enum side side = BEFORE; side < SIDES; side++) {
-		page_put_text(data, side == BEFORE ? "],\"before\":[" : "],\"after\":[");
-		vec_each (node, &flame->nodes)
-			page_put_real(data, node->self[side]);
+	for (uint32_t child = caller->first_child; child; child = nodes[child].next_sibling) {
+		const double *self = nodes[child].self;
+		uint32_t number =
+			page_tree_enter(&packing->tree, function_of(packing, &nodes[child]));
+
+		if (self[BEFORE] || self[AFTER])
+			json_array_append_new(packing->costs, json_pack("[ooo]", count_json(number),
+									real_or_null(self[BEFORE]),
+									real_or_null(self[AFTER])));
+		pack_callees(packing, &nodes[child]);
+		page_tree_leave(&packing->tree);
 	}
-	page_put_text(data, "]}");
 }
 
 void comparison_html(FILE *out, const struct comparison *comparison)
 {
-	struct buffer data = {};
+	struct packing packing = { &comparison->flame, .functions = json_array(),
+				   .costs = json_array() };
 
-	page_put_text(&data, "{\"comparison\":");
-	page_put_json(&data, comparison_document(comparison));
-	page_put_text(&data, ",\"stacks\":");
-	put_flame(&data, &comparison->flame);
-	page_put_text(&data, "}");
-	print_page(out, "ebprof: comparison", &data, true, (const char *[]){ compare_js, NULL });
-	vec_free(&data);
+	pack_callees(&packing, comparison->flame.nodes.items);
+	intern_free(&packing.keys);
+	print_page(out, "ebprof: comparison",
+		   json_pack("{so so so}", "comparison", comparison_document(comparison), "tree",
+			     page_tree_json(&packing.tree, packing.functions), "costs",
+			     page_packed_json(packing.costs)),
+		   true, (const char *[]){ compare_js, NULL });
 }

@@ -8,9 +8,6 @@ EMBED_TEXT(diagnose_js, "user/web/diagnose.js");
 
 void diagnosis_html(FILE *out, const struct diagnosis *diagnosis)
 {
-	struct buffer data = {};
-
-	page_put_json(&data, diagnosis_document(diagnosis));
-	print_page(out, "ebprof: diagnosis", &data, false, (const char *[]){ diagnose_js, NULL });
-	vec_free(&data);
+	print_page(out, "ebprof: diagnosis", diagnosis_document(diagnosis), false,
+		   (const char *[]){ diagnose_js, NULL });
 }

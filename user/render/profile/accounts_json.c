@@ -27,13 +27,26 @@ static json_t *threads_json(const struct accounts *accounts)
 	json_t *list = json_array();
 
 	vec_each (thread, &accounts->threads)
-		json_array_append_new(list, json_pack("{ss ss so so sf so sf}", "name",
+		json_array_append_new(list, json_pack("{ss ss so so so sf so sf}", "name",
 						      thread->name, "process", thread->process,
-						      "pid", count_json(thread->tgid), "tid",
+						      "title", text_or_null(thread->title), "pid",
+						      count_json(thread->tgid), "tid",
 						      count_json(thread->tid), "lifetime_s",
 						      seconds(thread->lifetime_ns), "time_s",
 						      states_json(thread->state_ns), "idle_s",
 						      seconds(SUM(thread->idle_ns))));
+	return list;
+}
+
+static json_t *processes_json(const struct accounts *accounts)
+{
+	json_t *list = json_array();
+
+	vec_each (process, &accounts->processes)
+		json_array_append_new(
+			list, json_pack("{so ss so sf}", "pid", count_json(process->tgid), "name",
+					process->name, "title", text_or_null(process->title),
+					"cpu_s", seconds(process->cpu_ns)));
 	return list;
 }
 
@@ -202,6 +215,7 @@ void add_accounts_json(json_t *report, const struct profile *profile)
 	json_object_set_new(
 		report, "steal_percent",
 		real_or_null(100 * accounts->steal.stolen_ns / accounts->steal.wanted_ns));
+	json_object_set_new(report, "processes", processes_json(accounts));
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		json_object_set_new(report, parts[i].key,
 				    accounts->traces & parts[i].trace ? parts[i].make(accounts)

@@ -10,10 +10,12 @@
 #include "render/profile/peers_text.h"
 #include "render/profile/waits_text.h"
 
-#define MAX_THREADS   12
-#define MAX_HOLDERS   4
-#define MAX_LIBRARIES 12
-#define MAX_FILES     12
+#define MAX_THREADS     12
+#define MAX_PROCESSES   8
+#define MAX_TITLE_BYTES 100
+#define MAX_HOLDERS     4
+#define MAX_LIBRARIES   12
+#define MAX_FILES       12
 /* Of waiting: in the default report, and in the views of waits. */
 #define FEW_CAUSES  3
 #define MANY_CAUSES 10
@@ -120,13 +122,57 @@ static void print_states(FILE *out, const struct profile *profile)
 									      : FEW_CAUSES);
 }
 
+static bool has_several_processes(const struct accounts *accounts)
+{
+	vec_each (process, &accounts->processes)
+		if (process->tgid != accounts->processes.items->tgid)
+			return true;
+	return false;
+}
+
+/* Ends the line. */
+static void print_title(FILE *out, const char *title, const char *name)
+{
+	AUTO_FREE char *brief = text_abridged(*title ? title : name, MAX_TITLE_BYTES);
+
+	fprintf(out, "%s\n", brief);
+}
+
+void print_arguments(FILE *out, const struct profile *profile)
+{
+	const struct process_account *process = profile->accounts.processes.items;
+
+	if (!process || !*process->title || has_several_processes(&profile->accounts) ||
+	    strstr(profile->sources.items->target, path_name(process->title)))
+		return;
+	fputs("Process: ", out);
+	print_title(out, process->title, process->name);
+}
+
+static void print_processes(FILE *out, const struct accounts *accounts)
+{
+	if (!has_several_processes(accounts))
+		return;
+	fprintf(out, "\n  %8s %7s  process\n", "CPU time", "PID");
+	for (size_t i = 0; i < MIN(accounts->processes.count, MAX_PROCESSES); i++) {
+		const struct process_account *process = &accounts->processes.items[i];
+
+		fprintf(out, "  %8s %7" PRIu64 "  ", duration_text(process->cpu_ns).text,
+			process->tgid);
+		print_title(out, process->title, process->name);
+	}
+	print_more(out, MAX_PROCESSES, accounts->processes.count, "processes");
+}
+
 static void print_threads(FILE *out, const struct accounts *accounts)
 {
+	bool has_titles = has_several_processes(accounts);
+
 	fprintf(out, "\n  %-15s %7s %9s", "thread", "TID", "lifetime");
 	for (enum state state = STATE_CPU; state < STATE_COUNT; state++)
 		if (busy_ns(accounts->state_ns, accounts->idle_ns, state))
 			fprintf(out, " %9s", state_names[state]);
-	fprintf(out, " %9s\n", "idle");
+	fprintf(out, " %9s%s\n", "idle", has_titles ? "  process" : "");
 	for (size_t i = 0; i < MIN(accounts->threads.count, MAX_THREADS); i++) {
 		const struct thread_account *thread = &accounts->threads.items[i];
 
@@ -137,7 +183,10 @@ static void print_threads(FILE *out, const struct accounts *accounts)
 				fprintf(out, " %8.1f%%",
 					percent(busy_ns(thread->state_ns, thread->idle_ns, state),
 						thread->lifetime_ns));
-		fprintf(out, " %8.1f%%\n", percent(SUM(thread->idle_ns), thread->lifetime_ns));
+		fprintf(out, " %8.1f%%%s", percent(SUM(thread->idle_ns), thread->lifetime_ns),
+			has_titles ? "  " : "\n");
+		if (has_titles)
+			print_title(out, thread->title, thread->process);
 	}
 	print_more(out, MAX_THREADS, accounts->threads.count, "threads");
 }
@@ -192,7 +241,9 @@ void print_accounts(FILE *out, const struct profile *profile)
 			accounts->refused & TRACE_WAITS
 				? ""
 				: "; record without --cpu-only to see waits");
-	if (profile->view == VIEW_WALL || profile->view == VIEW_WAIT)
+	if (profile->view == VIEW_CPU)
+		print_processes(out, accounts);
+	else if (profile->view == VIEW_WALL || profile->view == VIEW_WAIT)
 		print_threads(out, accounts);
 	else if (profile->view == VIEW_WAKERS)
 		print_wakeups(out, profile);

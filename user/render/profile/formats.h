@@ -3,7 +3,8 @@
  */
 #pragma once
 
-#include "base/buffer.h"
+#include <jansson.h>
+
 #include "profile/profile.h"
 #include "profile/timeline.h"
 
@@ -17,17 +18,17 @@ struct table_choice {
 
 struct render_options {
 	bool brief;
+	bool is_short; /* for a terminal: only the heaviest rows and entries, and long names cut */
 	struct table_choice flat, graph;
-	/* For the formats that ask for them. Each is NULL or empty where there is none. */
+	/* For the formats that ask for them. Each is NULL where there is none. */
 	const struct timeline *timeline;
-	struct buffer other_views[VIEW_COUNT]; /* from the format's pack_view */
+	json_t *other_views[VIEW_COUNT]; /* from the format's pack_view */
 };
 
 typedef void render_function(FILE *out, const struct profile *profile,
 			     const struct render_options *options);
 
-typedef void pack_function(struct buffer *data, const struct profile *profile,
-			   const struct render_options *options);
+typedef json_t *pack_function(const struct profile *profile);
 
 struct remarks;
 
@@ -52,7 +53,7 @@ struct format {
 	/* How to open the file. The path is NULL if it is not known. */
 	void (*advise)(struct remarks *remarks, const struct profile *profile, const char *path);
 	/*
-	 * Set if it shows the other views too. Appends what it needs of one, so that their trees
+	 * Set if it shows the other views too. Returns what it needs of one, so that their trees
 	 * need not all be held at once.
 	 */
 	pack_function *pack_view;

@@ -41,7 +41,7 @@ static const struct origin *main_program(const struct profile *profile)
 					   (uintptr_t)function->origin.build_id);
 
 		*sum += function->self + 1;
-		if (function->origin.is_program && *sum > most) {
+		if (function->origin.kind == MODULE_PROGRAM && *sum > most) {
 			most = *sum;
 			best = &function->origin;
 		}

@@ -6,15 +6,15 @@
 #include "render/profile/formats.h"
 #include "render/profile/metadata.h"
 
-static json_t *amount_json(const struct profile *profile, uint64_t weight)
+const char *amount_unit(const struct profile *profile)
+{
+	return profile->event ?: profile_unit(profile) == IN_BYTES ? "bytes" : "seconds";
+}
+
+json_t *amount_json(const struct profile *profile, uint64_t weight)
 {
 	return profile_unit(profile) == IN_NANOSECONDS ? json_real(seconds(weight))
 						       : count_json(weight);
-}
-
-static json_t *text_or_null(const char *text)
-{
-	return *text ? json_string(text) : json_null();
 }
 
 static json_t *samples_json(const struct profile *profile)
@@ -67,14 +67,15 @@ static json_t *function_json(const struct profile *profile, const struct functio
 	bool is_exact = function->counting == CALLS_EXACT;
 
 	return json_pack(
-		"{ss so so so so so so so so}", "name", function->name, "module",
+		"{ss so so so so so so so so ss?}", "name", function->name, "module",
 		text_or_null(function->module), "file",
 		text_or_null(*function->source ? function->source : function->file), "line",
 		count_or_null(function->line), "self", amount_json(profile, function->self),
 		"total", amount_json(profile, function->total), "calls",
 		is_exact ? count_json(function->calls) : json_null(), "self_calls",
 		is_exact ? count_json(function->self_calls) : json_null(), "calls_at_least",
-		function->counting > CALLS_EXACT ? count_json(function->calls) : json_null());
+		function->counting > CALLS_EXACT ? count_json(function->calls) : json_null(),
+		"named_caller", function->named_caller);
 }
 
 static json_t *functions_json(const struct profile *profile)
@@ -93,14 +94,12 @@ json_t *profile_summary_json(const struct profile *profile)
 	json_t *report = json_object();
 
 	json_object_set_new(report, "view", json_string(views[profile->view].name));
-	json_object_set_new(report, "unit",
-			    json_string(profile->event
-						?: profile_unit(profile) == IN_BYTES ? "bytes"
-										     : "seconds"));
+	json_object_set_new(report, "unit", json_string(amount_unit(profile)));
 	if (profile->event)
 		json_object_set_new(report, "precise", json_boolean(profile->is_precise));
 	json_object_set_new(report, "total", amount_json(profile, profile_total(profile)));
 	json_object_set_new(report, "duration_s", json_real(seconds(profile->duration_ns)));
+	json_object_set_new(report, "filters", texts_json(&profile->filters));
 	json_object_set_new(report, "samples", samples_json(profile));
 	add_accounts_json(report, profile);
 	json_object_set_new(report, "recordings", recordings_json(profile));

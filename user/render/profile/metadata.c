@@ -14,14 +14,16 @@ void print_work(FILE *out, const struct profile *profile)
 				       ? profile->accounts.state_ns[STATE_CPU]
 				       : metadata->cpu_ns);
 
-	if (profile->sources.count > 1 || profile->is_filtered || !metadata->readings)
+	/* Bytes taken in serve to compare nodes. Of one program alone they say little. */
+	if (profile->sources.count > 1 || profile->is_filtered || !metadata->readings ||
+	    text_equal(metadata_fact(metadata, "work"), "bytes"))
 		return;
 	if (metadata_work_doubt(metadata))
 		fprintf(out, "Work: not measured; %s\n", metadata_work_doubt(metadata));
 	else
 		fprintf(out, "Work: %s %s%s, at %s of CPU per %s\n",
-			value_text((double)metadata->work.units / unit.size, "").text, unit.name,
-			unit.size > 1 ? " taken in" : plural(metadata->work.units),
+			value_text((double)metadata->work.units, "").text, unit.name,
+			plural(metadata->work.units),
 			seconds_text(cpu_s / seconds(source->duration_ns) /
 				     metadata_work_rate(metadata))
 				.text,

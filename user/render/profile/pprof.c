@@ -99,7 +99,8 @@ static void put_locations(struct encoding *encoding)
 	const struct function *heaviest = NULL;
 
 	vec_each (function, &profile->functions)
-		if (function->origin.is_program && (!heaviest || function->total > heaviest->total))
+		if (function->origin.kind == MODULE_PROGRAM &&
+		    (!heaviest || function->total > heaviest->total))
 			heaviest = function;
 	if (heaviest)
 		mapping_id(encoding, &heaviest->origin);

@@ -62,27 +62,32 @@ static json_t *stack_json(const struct profile *profile, uint32_t node)
 	return json_pack("{ss}", "stack", stack);
 }
 
+static const struct moment_thread *thread_of(const struct profile *profile,
+					     const struct moment *moment)
+{
+	return &profile->moment_threads.items[moment->thread - 1];
+}
+
 static void put_slice(struct tracing *tracing, const struct moment *moment, const char *name,
 		      uint64_t begin_ns, uint64_t end_ns, json_t *args)
 {
+	const struct moment_thread *thread = thread_of(tracing->profile, moment);
+
 	put_event(tracing,
 		  json_pack("{ss ss ss si si sf sf so*}", "ph", "X", "cat", "state", "name", name,
-			    "pid", moment->tgid, "tid", moment->tid, "ts", microseconds(begin_ns),
+			    "pid", thread->tgid, "tid", thread->tid, "ts", microseconds(begin_ns),
 			    "dur", microseconds(end_ns - begin_ns), "args", args));
 }
 
 static void put_sample(struct tracing *tracing, const struct moment *moment)
 {
+	const struct moment_thread *thread = thread_of(tracing->profile, moment);
+
 	put_event(tracing,
 		  json_pack("{ss ss ss ss si si sf so}", "ph", "I", "s", "t", "cat", "sample",
 			    "name", node_function(tracing->profile, moment->node)->name, "pid",
-			    moment->tgid, "tid", moment->tid, "ts", microseconds(moment->end_ns),
+			    thread->tgid, "tid", thread->tid, "ts", microseconds(moment->end_ns),
 			    "args", stack_json(tracing->profile, moment->node)));
-}
-
-static uint64_t begin_of(const struct moment *moment)
-{
-	return moment->end_ns - MIN(moment->duration_ns, moment->end_ns);
 }
 
 /* A thread that waits very often has only some of its waits recorded. */
@@ -91,8 +96,10 @@ static const char *gap_name(const struct profile *profile, const struct moment *
 {
 	double waits_ns = 0, cpu_ns = 0;
 
+	if (profile->is_focused)
+		return "cpu, or left out";
 	vec_each (thread, &profile->accounts.threads) {
-		if (thread->tid != first->tid)
+		if (thread->tid != thread_of(profile, first)->tid)
 			continue;
 		cpu_ns += (double)thread->state_ns[STATE_CPU];
 		waits_ns += (double)(SUM(thread->state_ns) - thread->state_ns[STATE_CPU]);
@@ -108,15 +115,13 @@ static void put_thread(struct tracing *tracing, const struct moment *first,
 {
 	const struct profile *profile = tracing->profile;
 	const char *gap = gap_name(profile, first, end);
-	uint64_t shown_ns = begin_of(first);
-	uint32_t root = end[-1].node;
+	uint64_t shown_ns = moment_begin_ns(first);
+	const struct moment_thread *thread = thread_of(profile, end - 1);
 
-	while (profile->nodes.items[root].parent)
-		root = profile->nodes.items[root].parent;
-	put_name(tracing, "process_name", first->tgid, 0, node_function(profile, root)->name);
-	put_name(tracing, "thread_name", first->tgid, first->tid, end[-1].thread);
+	put_name(tracing, "process_name", thread->tgid, 0, thread->process);
+	put_name(tracing, "thread_name", thread->tgid, thread->tid, thread->name);
 	for (const struct moment *moment = first; moment < end; moment++) {
-		uint64_t begin_ns = MAX(begin_of(moment), shown_ns);
+		uint64_t begin_ns = MAX(moment_begin_ns(moment), shown_ns);
 
 		if (profile->accounts.traces & TRACE_WAITS &&
 		    (moment->duration_ns || moment + 1 == end) && begin_ns >= shown_ns + MIN_GAP_NS)
@@ -131,11 +136,15 @@ static void put_thread(struct tracing *tracing, const struct moment *first,
 	}
 }
 
-static int by_thread_and_time(const void *left, const void *right)
+static uint64_t thread_key(const struct profile *profile, const struct moment *moment)
 {
-	const struct moment *a = left, *b = right;
+	return pair_key(thread_of(profile, moment)->tgid, thread_of(profile, moment)->tid);
+}
 
-	return COMPARE(a->tgid, b->tgid) ?: COMPARE(a->tid, b->tid) ?: COMPARE(begin_of(a), begin_of(b));
+static int by_thread_and_time(const void *a, const void *b, void *profile)
+{
+	return COMPARE(thread_key(profile, a), thread_key(profile, b))
+		       ?: COMPARE(moment_begin_ns(a), moment_begin_ns(b));
 }
 
 static void put_counters(struct tracing *tracing, const struct timeline *timeline)
@@ -160,14 +169,17 @@ static void put_counters(struct tracing *tracing, const struct timeline *timelin
 void render_trace(FILE *out, const struct profile *profile, const struct render_options *options)
 {
 	struct tracing tracing = { out, profile, "\n" };
-	size_t count = profile->moments.count;
-	AUTO_FREE struct moment *moments =
-		alloc_copy(profile->moments.items, count * sizeof(*moments));
+	AUTO_FREE struct moment *moments = alloc_zeroed(profile->moments.count, sizeof(*moments));
+	size_t count = 0;
 
-	qsort(moments, count, sizeof(*moments), by_thread_and_time);
+	vec_each (moment, &profile->moments)
+		if (moment->node && moment->thread && !moment->is_total)
+			moments[count++] = *moment;
+	qsort_r(moments, count, sizeof(*moments), by_thread_and_time, (void *)profile);
 	fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && moments[end].tid == moments[first].tid)
+		while (end < count &&
+		       thread_key(profile, &moments[end]) == thread_key(profile, &moments[first]))
 			end++;
 		put_thread(&tracing, moments + first, moments + end);
 	}

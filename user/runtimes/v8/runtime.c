@@ -46,7 +46,7 @@ static void start(struct instance *instance)
 	else
 		instance_refuse(
 			instance,
-			"Node 18 to 26, or else a perf map, which Node writes with --perf-basic-prof");
+			"Node 18, 20, 22 or 24 to 26, or else a perf map, which Node writes with --perf-basic-prof");
 }
 
 static void release(struct instance *instance)

@@ -4,6 +4,10 @@
 #include "base/text.h"
 #include "render/profile/gprof/sections.h"
 
+#define SHORT_ROWS 25
+/* With less of it than this, an unnamed function's main caller is one of several. */
+#define SOLE_CALLER_SHARE 0.9
+
 static const char explanation[] =
 	"\n"
 	"% time      This function's share of all the time in the profile.\n"
@@ -12,7 +16,8 @@ static const char explanation[] =
 	"calls       How often other functions called it, if record --calls counted that.\n"
 	"            The next two columns are its self and its total time for each call.\n"
 	"name        Kernel functions end in _[k]. module+0xSTART is a function with no\n"
-	"            symbol, and [module] is code whose bounds are unknown too.\n";
+	"            symbol, and [module] is code whose bounds are unknown too. Those are\n"
+	"            followed by their nearest named caller.\n";
 
 static const char ranking_explanation[] =
 	"In this view a stack's time goes to the innermost function of the program's own,\n"
@@ -41,12 +46,9 @@ static int compare_rows(const void *left, const void *right)
 
 static struct rows rows_of(const struct profile *profile)
 {
-	AUTO_FREE uint64_t *self = alloc_zeroed(profile->functions.count, sizeof(*self));
+	AUTO_FREE uint64_t *self = profile_ranked_selves(profile);
 	struct rows rows = {};
 
-	for (uint32_t node = 1; node < profile->nodes.count; node++)
-		if (profile->nodes.items[node].self)
-			self[node_ranked(profile, node)] += profile->nodes.items[node].self;
 	for (size_t i = 0; i < profile->functions.count; i++) {
 		const struct function *function = &profile->functions.items[i];
 
@@ -107,12 +109,27 @@ static void print_calls(const struct gprof *gprof, const struct row *row, double
 		fprintf(gprof->out, "%29s", "");
 }
 
-void gprof_print_flat(const struct gprof *gprof)
+static void print_label(struct gprof *gprof, const struct function *function)
+{
+	AUTO_FREE char *caller =
+		function->named_caller ? gprof_name(gprof, function->named_caller) : NULL;
+
+	fputs(gprof->labels[function - gprof->profile->functions.items], gprof->out);
+	if (caller && function->named_caller_share >= SOLE_CALLER_SHARE)
+		fprintf(gprof->out, "  (under %s)", caller);
+	else if (caller)
+		fprintf(gprof->out, "  (%.0f%% under %s)", 100 * function->named_caller_share,
+			caller);
+	fputc('\n', gprof->out);
+}
+
+void gprof_print_flat(struct gprof *gprof)
 {
 	const struct profile *profile = gprof->profile;
 	struct rows rows = rows_of(profile);
 	struct call_unit unit = choose_unit(gprof);
 	uint64_t cumulative = 0;
+	size_t count = 0;
 	FILE *out = gprof->out;
 
 	fprintf(out, "Flat profile:\n\nEach sample counts as %g %s.\n",
@@ -130,12 +147,20 @@ void gprof_print_flat(const struct gprof *gprof)
 		if (!is_chosen(&gprof->options->flat, function) ||
 		    !(row->self || function->calls || gprof->options->flat.only.count))
 			continue;
+		if (++count > SHORT_ROWS && gprof->options->is_short)
+			continue;
 		cumulative += row->self;
 		fprintf(out, "%6.2f %9.*f %8.*f", gprof_percent(gprof, row->self), gprof->decimals,
 			gprof_amount(gprof, cumulative), gprof->decimals,
 			gprof_amount(gprof, row->self));
 		print_calls(gprof, row, unit.scale);
-		fprintf(out, "%s\n", gprof->labels[function - profile->functions.items]);
+		print_label(gprof, function);
+	}
+	if (count > SHORT_ROWS && gprof->options->is_short) {
+		fprintf(out, "%6.2f%48sin %zu more\n",
+			gprof_percent(gprof, profile_total(profile) - cumulative), "",
+			count - SHORT_ROWS);
+		gprof->is_abridged = true;
 	}
 	if (!gprof->options->brief)
 		fprintf(out, "%s%s", explanation,

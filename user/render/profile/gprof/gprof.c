@@ -28,9 +28,9 @@ static int choose_decimals(const struct gprof *gprof)
 	return decimals;
 }
 
-static char *label_of(const struct function *function, bool is_ambiguous)
+static char *label_of(struct gprof *gprof, const struct function *function, bool is_ambiguous)
 {
-	const char *name = function->name;
+	AUTO_FREE char *name = gprof_name(gprof, function->name);
 	/* A leading number would be read as a count of calls, and a leading space would be lost. */
 	const char *quote = strchr(" ", name[strspn(name, "0123456789.+/")]) ? "\"" : "";
 	const char *origin = *function->file ? function->file : function->module;
@@ -43,8 +43,9 @@ static char *label_of(const struct function *function, bool is_ambiguous)
 }
 
 /* Functions that share a name are told apart by their source file or their module. */
-static char **make_labels(const struct graph *graph)
+static char **make_labels(struct gprof *gprof)
 {
+	const struct graph *graph = gprof->graph;
 	char **labels = alloc_zeroed(graph->vertices.count, sizeof(*labels));
 	struct map uses = {}; /* equal names are the same pointer */
 
@@ -57,8 +58,8 @@ static char **make_labels(const struct graph *graph)
 		const struct function *function = graph->vertices.items[i].function;
 
 		if (function)
-			labels[i] =
-				label_of(function, map_get(&uses, (uintptr_t)function->name) > 1);
+			labels[i] = label_of(gprof, function,
+					     map_get(&uses, (uintptr_t)function->name) > 1);
 	}
 	map_free(&uses);
 	return labels;
@@ -70,7 +71,7 @@ void render_gprof(FILE *out, const struct profile *profile, const struct render_
 		.out = out, .profile = profile, .options = options, .graph = graph_new(profile)
 	};
 
-	gprof.labels = make_labels(gprof.graph);
+	gprof.labels = make_labels(&gprof);
 	gprof.decimals = choose_decimals(&gprof);
 	gprof_print_summary(&gprof);
 	if (!options->flat.hidden)
@@ -81,6 +82,10 @@ void render_gprof(FILE *out, const struct profile *profile, const struct render_
 			fputs("\f\n", out);
 		gprof_print_graph(&gprof);
 	}
+	if (gprof.is_abridged)
+		fputs("\nThis is the short form, for a terminal. --full prints everything, and so do a pipe and -o.\n"
+		      "-qNAME prints the call graph from one function down, and -o profile.html makes a page.\n",
+		      out);
 	for (size_t i = 0; i < gprof.graph->vertices.count; i++)
 		free(gprof.labels[i]);
 	free(gprof.labels);

@@ -5,6 +5,10 @@
 
 #define INDEX_COLUMNS      3
 #define INDEX_COLUMN_WIDTH 22
+/* The short form abridges a graph of more lines than this, to a few entries with a few arcs. */
+#define SHORT_LINES   150
+#define SHORT_ENTRIES 5
+#define SHORT_ARCS    4
 
 static const char explanation[] =
 	"\n"
@@ -36,6 +40,7 @@ struct listing {
 	const struct arc *arcs;
 	struct entry *entries;   /* by vertex */
 	struct index_list order; /* the vertices that have entries, by number */
+	size_t max_arcs;         /* on each side of an entry */
 };
 
 static const char *label_or_empty(const struct listing *listing, uint32_t vertex)
@@ -136,6 +141,29 @@ static void choose_entries(struct listing *listing)
 	vec_free(&reached);
 }
 
+static bool is_too_long(const struct listing *listing)
+{
+	return listing->gprof->options->is_short &&
+	       2 * (listing->order.count + listing->gprof->graph->arcs.count) > SHORT_LINES;
+}
+
+/* The short form has the entries of the first rows of the flat profile. */
+static void choose_heaviest(struct listing *listing)
+{
+	const struct profile *profile = listing->gprof->profile;
+	AUTO_FREE uint64_t *selves = profile_ranked_selves(profile);
+
+	for (int i = 0; i < SHORT_ENTRIES; i++) {
+		size_t best = 0;
+
+		for (size_t function = 0; function < profile->functions.count; function++)
+			best = selves[function] > selves[best] ? function : best;
+		listing->entries[best].is_shown |= selves[best] != 0;
+		selves[best] = 0;
+	}
+	listing->max_arcs = SHORT_ARCS;
+}
+
 static void print_name(const struct listing *listing, uint32_t index)
 {
 	const struct vertex *vertex = &listing->vertices[index];
@@ -205,6 +233,18 @@ static void print_primary(const struct listing *listing, uint32_t index)
 	print_name(listing, index);
 }
 
+/* Returns how many of the arcs, which are sorted by rising time, are left out. */
+static size_t lightest_arcs(const struct listing *listing, const struct index_list *arcs)
+{
+	return arcs->count - MIN(arcs->count, listing->max_arcs);
+}
+
+static void print_left_out(const struct listing *listing, const struct index_list *arcs)
+{
+	if (lightest_arcs(listing, arcs))
+		fprintf(listing->gprof->out, "%49s<%zu more>\n", "", lightest_arcs(listing, arcs));
+}
+
 static void print_function(const struct listing *listing, uint32_t index)
 {
 	const struct vertex *vertex = &listing->vertices[index];
@@ -213,11 +253,13 @@ static void print_function(const struct listing *listing, uint32_t index)
 
 	if (!vertex->callers.count)
 		fprintf(listing->gprof->out, "%49s<spontaneous>\n", "");
-	for (size_t i = 0; i < vertex->callers.count; i++)
+	print_left_out(listing, &vertex->callers);
+	for (size_t i = lightest_arcs(listing, &vertex->callers); i < vertex->callers.count; i++)
 		print_arc(listing, &listing->arcs[callers[i]], listing->arcs[callers[i]].caller);
 	print_primary(listing, index);
-	for (size_t i = vertex->callees.count; i--;)
+	for (size_t i = vertex->callees.count; i-- > lightest_arcs(listing, &vertex->callees);)
 		print_arc(listing, &listing->arcs[callees[i]], listing->arcs[callees[i]].callee);
+	print_left_out(listing, &vertex->callees);
 }
 
 static void print_cycle(const struct listing *listing, uint32_t index)
@@ -283,17 +325,21 @@ static void print_heading(const struct gprof *gprof)
 	fputs("index % time    self  children    called     name\n", gprof->out);
 }
 
-void gprof_print_graph(const struct gprof *gprof)
+void gprof_print_graph(struct gprof *gprof)
 {
 	struct listing listing = {
 		.gprof = gprof,
 		.vertices = gprof->graph->vertices.items,
 		.arcs = gprof->graph->arcs.items,
 		.entries = alloc_zeroed(gprof->graph->vertices.count, sizeof(struct entry)),
+		.max_arcs = SIZE_MAX,
 	};
 
 	number_entries(&listing);
-	choose_entries(&listing);
+	if (is_too_long(&listing))
+		choose_heaviest(&listing);
+	else
+		choose_entries(&listing);
 	print_heading(gprof);
 	vec_each (vertex, &listing.order) {
 		if (!listing.entries[*vertex].is_shown)
@@ -306,8 +352,12 @@ void gprof_print_graph(const struct gprof *gprof)
 	}
 	if (!gprof->options->brief)
 		fputs(explanation, gprof->out);
-	fputs("\f\n", gprof->out);
-	print_index(&listing);
+	if (is_too_long(&listing)) {
+		gprof->is_abridged = true;
+	} else {
+		fputs("\f\n", gprof->out);
+		print_index(&listing);
+	}
 	free(listing.entries);
 	vec_free(&listing.order);
 }

@@ -11,7 +11,11 @@ struct gprof {
 	struct graph *graph;
 	char **labels; /* of each vertex that is a function */
 	int decimals;
+	bool is_abridged; /* something has been left out, to keep it short */
 };
+
+/* As it is printed. The caller frees it. */
+char *gprof_name(struct gprof *gprof, const char *name);
 
 /* A weight as it is printed. */
 double gprof_amount(const struct gprof *gprof, uint64_t weight);

@@ -4,6 +4,6 @@
 #include "render/profile/gprof/layout.h"
 
 void gprof_print_summary(const struct gprof *gprof);
-void gprof_print_flat(const struct gprof *gprof);
+void gprof_print_flat(struct gprof *gprof);
 /* The call graph, a form feed and the index. */
-void gprof_print_graph(const struct gprof *gprof);
+void gprof_print_graph(struct gprof *gprof);

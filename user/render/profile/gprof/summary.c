@@ -20,6 +20,48 @@ static void print_sources(FILE *out, const struct profile *profile)
 			seconds(profile->duration_ns));
 }
 
+static bool is_sampled(const struct profile *profile)
+{
+	return profile->view == VIEW_CPU || profile->view == VIEW_EVENT;
+}
+
+static void print_counts(FILE *out, const struct profile *profile)
+{
+	if (is_sampled(profile))
+		fprintf(out, "Samples: %" PRIu64 " kept, %" PRIu64 " lost, %" PRIu64 " truncated\n",
+			profile->samples_kept, profile->samples_lost, profile->samples_truncated);
+	else
+		fprintf(out, "%s with stacks: %" PRIu64 ", of which %" PRIu64 " truncated\n",
+			views[profile->view].events, profile->samples_kept,
+			profile->samples_truncated);
+}
+
+static void print_filters(FILE *out, const struct profile *profile)
+{
+	if (!profile->filters.count)
+		return;
+	fputs("Filters:", out);
+	vec_each (filter, &profile->filters)
+		fprintf(out, " %s", *filter);
+	fputc('\n', out);
+}
+
+static void print_legend(const struct gprof *gprof)
+{
+	const struct profile *profile = gprof->profile;
+	AUTO_FREE char *unit = profile->view == VIEW_CPU
+				       ? alloc_text("samples")
+				       : alloc_printf("units of %g %s",
+						      gprof_amount(gprof, profile->sample_weight),
+						      gprof_unit(gprof));
+
+	fprintf(gprof->out, "\nLegend: %s %s.\n\n",
+		profile->calls.count
+			? "the figures on arcs are calls where the callee has a count, and otherwise"
+			: "calls is blank because sampling does not count calls (record --calls does); the figures on arcs are",
+		unit);
+}
+
 void gprof_print_summary(const struct gprof *gprof)
 {
 	const struct profile *profile = gprof->profile;
@@ -27,8 +69,9 @@ void gprof_print_summary(const struct gprof *gprof)
 	FILE *out = gprof->out;
 
 	print_sources(out, profile);
-	fprintf(out, "Samples: %" PRIu64 " kept, %" PRIu64 " lost, %" PRIu64 " truncated\n",
-		profile->samples_kept, profile->samples_lost, profile->samples_truncated);
+	print_arguments(out, profile);
+	print_filters(out, profile);
+	print_counts(out, profile);
 	if (profile->event)
 		fprintf(out, "Event: %" PRIu64 " %s%s; --view cpu shows the CPU time\n",
 			profile_total(profile), profile->event,
@@ -39,8 +82,5 @@ void gprof_print_summary(const struct gprof *gprof)
 	vec_each (remark, &remarks)
 		fprintf(out, "%s\n", *remark);
 	print_accounts(out, profile);
-	fprintf(out, "\nLegend: %s.\n\n",
-		profile->calls.count
-			? "the figures on arcs are calls where the callee has a count, and otherwise samples"
-			: "calls is blank because sampling does not count calls (record --calls does); the figures on arcs are samples");
+	print_legend(gprof);
 }
