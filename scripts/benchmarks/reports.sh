@@ -44,14 +44,19 @@ bench_diagnose() {
 	table peak 'MB at the peak'
 }
 
-# The report's page, with more than 100,000 distinct stacks.
+# The report's page, with about 30,000 distinct stacks of 100 frames.
 bench_page() {
+	local browser
+
 	scripts/web-tools
-	ebprof record -F 9999 -o "$work/maze.data" maze 14 2>/dev/null
+	ebprof record -F 9999 -o "$work/maze.data" maze 3 100 2>/dev/null
 	ebprof report "$work/maze.data" -o "$work/maze.html"
-	printf '\n%s distinct stacks, in a page of %s\n' "$(ebprof report --format folded "$work/maze.data" 2>/dev/null | wc -l)" \
-		"$(du -h "$work/maze.html" | cut -f1)"
-	node tests/formats/browse.js speed "$work/maze.html"
+	printf '\n%s distinct stacks, in a page of %s bytes (target: at most 10 MB)\n' \
+		"$(ebprof report --format folded "$work/maze.data" 2>/dev/null | wc -l)" "$(stat -c %s "$work/maze.html")"
+	for browser in chromium firefox-esr; do
+		printf '\n%s (target: at most 200 ms for each action)\n' "$browser"
+		HOME=$work node tests/formats/browse.js "$browser" "speed:$work/maze.html"
+	done
 }
 
 load_turn() {

@@ -51,6 +51,9 @@ Test(servers, postgresql_clients_queue_behind_a_backend_that_sleeps)
 		1.2, 9.5);
 	/* The postmaster has nothing to do. */
 	assert_between(number_at(report, "idle_s"), 1.8, number_at(report, "duration_s") + 0.5);
+	assert_has(must("ebprof report --view wait").out, "%  postgres: admin postgres [local] ");
+	must(fmt("ebprof record -p %d --tree -d 0.1", server.pid));
+	assert_has(must("ebprof report --view wait").out, "%  postgres: checkpointer");
 	kill(server.pid, SIGINT);
 	finish(server);
 }
@@ -80,7 +83,7 @@ Test(servers, nginx_has_one_slow_upstream_among_three)
 
 	await(fmt("pgrep -P %d", nginx.pid));
 
-	struct job recorder = start_recorder(fmt("-p $(pgrep -P %d) -d 60", nginx.pid));
+	struct job recorder = start_recorder(fmt("-p %d --tree -d 60", nginx.pid));
 
 	must("curl -sf --unix-socket front 'http://x/[1-15]' && sleep 0.5");
 	stop(recorder);
@@ -98,6 +101,7 @@ Test(servers, nginx_has_one_slow_upstream_among_three)
 		0.03);
 	assert_stacks(report_folded("--view network"), "", 85,
 		      fmt(";ngx_process_events_and_timers;.*;\\[peer 127.0.0.1:%d\\]$", ports[1]));
+	assert_text_at(report, "processes.0.title", "nginx: worker process");
 	assert_text_at(report, "waiting.0.cause", "peer");
 	cr_assert_geq(number_at(report, "idle_s"), 0.45);
 }

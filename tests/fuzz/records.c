@@ -17,6 +17,7 @@ static struct profile_options options_of(uint8_t choice)
 		.view = (enum view_id)(choice % (VIEW_COUNT + 2)),
 		.by_line = choice & 8,
 		.only_mine = choice & 16,
+		.grouping = choice & 16 && choice & 32 ? BY_PACKAGE : BY_FUNCTION,
 		.all_labels = choice & 32,
 		.marks_idle = !(choice & 32),
 		.from_ns = choice & 64 ? NS_PER_MS : 0,

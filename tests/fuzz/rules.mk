@@ -14,7 +14,7 @@ FUZZ_FLAGS   := $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -O0 -gline-t
 FUZZ_SOURCES := tests/fuzz/fuzz.c tests/unit/exercise.c $(wildcard user/fleet/host*.c) \
 	$(addprefix user/,sources/work/work_file.c sources/kafka/consumer.c sources/kafka/protocol.c runtimes/go/gopclntab.c runtimes/go/switches.c runtimes/memory.c runtimes/interpreted.c runtimes/perf_map/perf_map.c) \
 	$(filter-out %/jvm.c %/runtime.c,$(wildcard $(patsubst %,user/runtimes/%/*.c,hotspot python ruby php v8))) \
-	$(filter $(foreach folder,arch base symbols unwind recording profile analysis render,user/$(folder)/%),$(USER_SOURCES))
+	$(filter $(foreach folder,arch base symbols unwind recording profile analysis annotate render,user/$(folder)/%),$(USER_SOURCES))
 FUZZ_SEEDS   := build/fuzz/seeds
 # Addresses steer the fuzzer, so they are fixed where that is allowed. The environment shifts them.
 FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch -R)

@@ -72,5 +72,8 @@ Test(go, only_mine_hides_the_standard_library_and_dependencies)
 		assert_has(report_folded(""), ";go.example/dep.Order;sort.Slice;");
 		assert_stacks(report_folded("--only-mine"), "Less", 98,
 			      "^shop;main.main;shop/util.Less$");
+		assert_stacks(report_folded("--group package"), "util", 98,
+			      "^shop;runtime;main;go.example/dep;sort;shop/util");
+		assert_has(must("ebprof annotate shop/util.Less").out, "address  shop/util.Less");
 	}
 }

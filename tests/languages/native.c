@@ -162,6 +162,8 @@ Test(native, rust_in_both_manglings)
 			 flags[i]));
 		assert_stacks(report_folded(""), "decode", 100,
 			      "^work;_start;.*;work::main;work::queue::decode");
+		assert_stacks(report_folded("--group package"), "", 80,
+			      "^work;work;(std;|core;)+work$");
 	}
 }
 

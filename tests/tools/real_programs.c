@@ -37,6 +37,7 @@ Test(real_programs, python3)
 		"    text = json.dumps([{'n': n, 'f': fib(n % 8)} for n in range(3000)])\n"
 		"    hashlib.sha256(zlib.compress(re.sub('[0-9]+', 'x', text).encode()) * 500).digest()\"");
 	cr_assert_gt(percent_of(report_json(""), "Py_RunMain", "total"), 80);
+	assert_stacks(report_folded("--group package"), ";json", 80, "^python3;<string>;json$");
 }
 
 Test(real_programs, gxx)
@@ -44,4 +45,15 @@ Test(real_programs, gxx)
 	must("printf '#include <regex>\\nbool f(const char *s) { return std::regex_match(s, std::regex(\"a+b\")); }\\n' >a.cc");
 	assert_whole("/usr/bin/g++ -O2 -c a.cc");
 	assert_stacks(report_folded(""), "", 80, "^cc1plus;");
+	assert_stacks(report_folded("--group module"), "", 60,
+		      "^cc1plus;cc1plus;libc.so.6;cc1plus$");
+
+	const char *on_terminal = must("script -qec 'ebprof report' /dev/null").out;
+
+	assert_has(on_terminal, "unnamed functions of cc1plus. To name them, install g++-");
+	assert_has(on_terminal, "--full prints everything");
+	cr_assert_lt(strlen(on_terminal), 20000);
+	assert_has(must("script -qec 'ebprof report --full' /dev/null").out,
+		   "Index by function name");
+	assert_lacks(must("ebprof report").out, "--full");
 }

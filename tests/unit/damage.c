@@ -165,6 +165,10 @@ static void render_every_way(const char *path)
 	for (enum view_id view = VIEW_CPU; views[view].name; view++)
 		exercise_report(path, &(struct profile_options){ .view = view,
 								 .by_line = view % 2,
+								 .by_address = view % 2,
+								 .grouping = view == VIEW_WAIT
+										     ? BY_PACKAGE
+										     : BY_FUNCTION,
 								 .keeps_moments = true });
 	exercise_timeline(path);
 	exercise_dump(path);

@@ -4,6 +4,7 @@
 
 #include "analysis/diagnose.h"
 #include "profile/load.h"
+#include "render/annotation/formats.h"
 #include "render/comparison/formats.h"
 #include "render/diagnosis/formats.h"
 #include "render/dump/dump.h"
@@ -16,6 +17,21 @@ static FILE *open_nothing(void)
 
 	assert(out);
 	return out;
+}
+
+static void exercise_annotation(FILE *out, const struct profile *profile)
+{
+	CLEANUP(store_release) struct symbol_store store = {};
+	struct error err;
+	size_t count;
+	AUTO_FREE const struct function **order = profile_by_self(profile, &count);
+	const struct annotation_request request = { count ? order[0]->title : "", .store = &store };
+	CLEANUP(annotations_cleanup)
+	struct annotations *annotations = annotations_new(profile, &request, &err);
+
+	for (const struct annotation_format *format = annotation_formats;
+	     annotations && format->name; format++)
+		format->render(out, annotations, false);
 }
 
 void exercise_report(const char *path, const struct profile_options *options)
@@ -32,6 +48,8 @@ void exercise_report(const char *path, const struct profile_options *options)
 		if (format->render_companion)
 			format->render_companion(out, profile, &how);
 	}
+	if (profile && options->by_address)
+		exercise_annotation(out, profile);
 }
 
 void exercise_timeline(const char *path)

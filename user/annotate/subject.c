@@ -101,7 +101,7 @@ void subject_open(struct subject *subject)
 	else
 		subject_note(
 			subject,
-			"No instructions: %s has no build ID, so no file can be shown to be the same. Link it with -Wl,--build-id, or Go's -ldflags=-B=gobuildid.",
+			"No instructions: %s has no build ID, so no file can be shown to be the same. Link it with -Wl,--build-id.",
 			origin->path);
 	/* A debug file may have been installed since the recording. */
 	vec_each (member, &subject->members) {

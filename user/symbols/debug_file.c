@@ -7,10 +7,12 @@
 #include <zlib.h>
 
 #include "base/file.h"
+#include "base/md5.h"
 #include "base/text.h"
 #include "symbols/sections.h"
 
 #define DEBUG_FOLDER          "/usr/lib/debug"
+#define MIN_GO_NOTE_BYTES     48
 #define MAX_MINI_BYTES        (64U << 20)
 #define MAX_CHECKSUMMED_BYTES (256U << 20)
 
@@ -23,12 +25,25 @@ struct build_id build_id_from(const void *bytes, size_t size)
 	return id;
 }
 
+/* Before 1.24 Go gave a program only an ID of its own, which is a long text. */
+static struct build_id go_build_id(Elf *elf)
+{
+	GElf_Shdr header;
+	const Elf_Data *note = section_data(section_named(elf, ".note.go.buildid", &header));
+	uint32_t digest[MD5_WORDS];
+
+	/* A build may leave it empty, and then it tells none from another. */
+	if (!note || note->d_size < MIN_GO_NOTE_BYTES)
+		return (struct build_id){};
+	return build_id_from(md5_buffer(note->d_buf, note->d_size, digest), sizeof(digest));
+}
+
 struct build_id build_id_of(Elf *elf)
 {
 	const void *bytes = NULL;
 	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
 
-	return build_id_from(bytes, (size_t)MAX(size, 0));
+	return size > 0 || !elf ? build_id_from(bytes, (size_t)size) : go_build_id(elf);
 }
 
 int open_regular(void *unused, const char *path)

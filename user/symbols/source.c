@@ -5,12 +5,10 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
+#include "base/md5.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "symbols/sections.h"
-
-/* It is libiberty's, whose header for it is not installed. */
-void *md5_buffer(const char *bytes, size_t size, void *digest);
 
 #define MAX_DWARF_BYTES (UINT64_C(2) << 30)
 #define MAX_NESTING     64
@@ -272,7 +270,7 @@ enum checksum_match source_checksum(struct source *source, uint64_t address, con
 	const Elf_Data *lines =
 		section_data(section_named(dwarf_getelf(source->dwarf), ".debug_line", &header));
 	Dwarf_Half version = 0;
-	uint32_t digest[4];
+	uint32_t digest[MD5_WORDS];
 
 	if (!unit || !lines)
 		return CHECKSUM_ABSENT;

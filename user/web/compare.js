@@ -75,6 +75,7 @@ function withMargin(row) {
 
 function plainChanges(id, title, heading, rows) {
 	const table = changesTable(textColumn(title, (row) => row.name));
+	table.limit = 10;
 	table.show(rows.filter((row) => row.before || row.after).map(withMargin));
 	return html("section", { id }, html("h2", {}, heading), table.element);
 }

@@ -92,6 +92,7 @@ export class FunctionTables {
 		Object.assign(this, { view, weights: part.weights });
 		const rows = this.rowsOf(part, isWhole);
 		this.filter(rows, matches);
+		this.relatives.classList.toggle("chosen", this.address.get("function") !== "");
 		this.relate(rows.find((row) => `${row.fn}` === this.address.get("function")) ?? this.table.rows[0]);
 	}
 

@@ -47,7 +47,7 @@ function causeTables({ locks, peers }) {
 				"s",
 			),
 			textColumn("Peer", (row) => (row.inbound ? `${row.peer} (clients)` : row.peer), true),
-			textColumn("Asked mostly by", (row) => row.asked_by),
+			textColumn("Asked mostly by", (row) => row.asked_by, true),
 			amountColumn("Replies", (row) => row.replies, ""),
 			amountColumn("Median", (row) => row.reply_s.p50, "s"),
 			amountColumn("p99", (row) => row.reply_s.p99, "s"),
