@@ -88,7 +88,8 @@ async function speed(page) {
 		for (const name of ["click", "keydown", "input", "pointerup"]) addEventListener(name, time, true);
 	});
 	const actions = {
-		zoom: () => keys(page, ...Array(8).fill("ArrowDown"), "Enter"),
+		"zoom, the slowest of ten": () =>
+			keys(page, ...Array(4).fill("ArrowDown"), ...Array(10).fill(["ArrowDown", "Enter"]).flat()),
 		"zoom out": () => press(page, "Zoom out"),
 		search: () => search(page, "north"),
 		"next match": () => press(page, "Next match"),

@@ -47,7 +47,7 @@ Test(servers, tree_has_the_descendants_with_or_without_bpf)
 Test(servers, tree_has_those_that_are_born_as_the_recorder_starts)
 {
 	struct job parent = start(
-		"sh -c 'until test -e logs/*; do sleep 0.02; done; sleep 0.1; shares 2; sleep 200'");
+		"sh -c 'until test -d logs; do sleep 0.02; done; sleep 0.1; shares 2; sleep 200'");
 
 	must(fmt("ebprof record -d 0.3 --tree -p %d --log-dir logs", parent.pid));
 	cr_assert_gt(weight_matching(report_folded(""), "^shares;"), 10);

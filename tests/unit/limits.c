@@ -167,7 +167,7 @@ Test(limits, the_deepest_tree_is_drawn_in_every_format)
 
 Test(limits, one_deep_stack_under_many_processes)
 {
-	forge_deep_tree(1000);
+	forge_deep_tree(1500);
 	assert_refused(LATE_REFUSAL_MIB, "report bomb", "paths of calls");
 	assert_refused(LATE_REFUSAL_MIB, "compare --format svg bomb bomb", "paths of calls");
 }

@@ -13,11 +13,9 @@ const tree = await CallTree.unpack(data.tree);
 const costs = await unpackJson(data.costs);
 
 /** A stack's width, its cost before, and its cost after. */
-const sides = [Math.max, (before) => before, (_before, after) => after].map((costOf) => {
-	const self = new Float64Array(tree.size);
-	for (const [node, before, after] of costs) self[node] = costOf(before, after);
-	return tree.weigh(self);
-});
+const sides = [Math.max, (before) => before, (_before, after) => after].map((costOf) =>
+	tree.weigh(new Map(costs.map(([node, before, after]) => [node, costOf(before, after)]))),
+);
 
 /** The colour is at its fullest once a cost has trebled, or fallen to a third. */
 function changeColour(before, after) {

@@ -4,6 +4,8 @@ const MATCH_COLOUR = "#e58fc4";
 const HELP = "Click or Enter zooms, Esc zooms out, arrows move, / searches.";
 /** A match that is narrower than this is zoomed in on. */
 const MIN_VISIBLE_WIDTH = 12;
+/** A little more than page.css gives the graph. */
+const MOST_OF_WINDOW = 0.6;
 /** On paper the graph is pieces of this size, between which a page may end. */
 const PRINTED = { width: 1000, rows: 10, pixels: 2 };
 
@@ -79,8 +81,8 @@ export class FlameGraph {
 	}
 
 	zoom(frame) {
-		this.address.change({ zoom: frame.path.join(".") });
-		this.moveTo(this.focus);
+		if (frame === this.focus) this.moveTo(frame);
+		else this.address.change({ zoom: frame.path.join(".") });
 	}
 
 	/** The focus comes near the top, since what it calls is what the reader wants to see. */
@@ -94,13 +96,21 @@ export class FlameGraph {
 
 	arrange() {
 		this.rows = layOut(this.focus, this.spacer.clientWidth);
-		this.spacer.style.height = `${this.rows.length * ROW}px`;
+		this.reach(this.focus.depth);
 		this.paint();
+	}
+
+	/** Makes sure of more rows below that one than can be in view. */
+	reach(depth) {
+		deepen(this.rows, depth + (MOST_OF_WINDOW * innerHeight) / ROW);
+		this.spacer.style.height = `${this.rows.length * ROW}px`;
 	}
 
 	reveal(frame) {
 		const isVisible = (rows) =>
-			rows[frame.depth]?.some((box) => box.frame === frame && box.width >= MIN_VISIBLE_WIDTH);
+			deepen(rows, frame.depth + 1)[frame.depth]?.some(
+				(box) => box.frame === frame && box.width >= MIN_VISIBLE_WIDTH,
+			);
 		if (!isVisible(this.rows))
 			this.zoom(isVisible(layOut(this.root, this.spacer.clientWidth)) ? this.root : frame);
 		this.point(frame);
@@ -110,6 +120,7 @@ export class FlameGraph {
 		const { port } = this;
 		const top = frame.depth * ROW;
 		this.cursor = frame;
+		this.reach(frame.depth);
 		port.scrollTop = Math.min(Math.max(port.scrollTop, top + 2 * ROW - port.clientHeight), top - ROW);
 		this.describe(frame);
 		this.paint();
@@ -123,6 +134,7 @@ export class FlameGraph {
 
 	paint() {
 		const { canvas, port, spacer } = this;
+		this.reach(port.scrollTop / ROW);
 		const height = Math.min(spacer.clientHeight, port.clientHeight);
 		const area = { top: port.scrollTop, width: spacer.clientWidth, height, pixels: devicePixelRatio };
 		canvas.style.height = `${height}px`;
@@ -130,7 +142,7 @@ export class FlameGraph {
 	}
 
 	print() {
-		const rows = layOut(this.focus, PRINTED.width);
+		const rows = deepen(layOut(this.focus, PRINTED.width), Infinity);
 		this.printout.replaceChildren();
 		for (let first = 0; first < rows.length; first += PRINTED.rows) {
 			const area = {

@@ -82,8 +82,9 @@ export class Search {
 		if (!tour) return;
 		const { tree, weights, matches, seen } = tour;
 		if (!tour.frames) {
-			const self = new Float64Array(tree.size);
-			tree.eachMatch(weights, matches, (node) => self.set(weights.self.subarray(node, tree.end[node]), node));
+			const isMatched = new Uint8Array(tree.size);
+			tree.eachMatch(weights, matches, (node) => isMatched.fill(1, node, tree.end[node]));
+			const self = new Map([...weights.self].filter(([node]) => isMatched[node]));
 			tour.frames = matchingFrames(tree.rootFrame([tree.weigh(self)], tour.isInverted), matches);
 		}
 		tour.at = Math.max(tour.at + direction, 0);

@@ -115,7 +115,7 @@ export class View {
 	weigh(selection, showsIdle) {
 		const { node, group, kind, events } = this.moments;
 		const fits = this.fits(selection);
-		const self = new Float64Array(this.tree.size);
+		const self = new Map();
 		const selves = new Float64Array(this.tree.functions.length);
 		const basis = { events: 0, estimated: 0 };
 		this.eachMoment(selection, (i, certain, estimated) => {
@@ -128,7 +128,7 @@ export class View {
 				basis.events += events[i];
 				basis.estimated += estimated;
 			}
-			self[node[i]] += weight;
+			self.set(node[i], (self.get(node[i]) ?? 0) + weight);
 			selves[this.ranked.get(node[i]) ?? this.tree.fn[node[i]]] += weight;
 		});
 		return { weights: this.tree.weigh(self), selves, basis };

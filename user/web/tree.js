@@ -19,10 +19,11 @@ export class CallTree {
 		Object.assign(this, { functions, size, fn, parent, end });
 	}
 
-	/** Takes each node's own weight, and adds the weights with callees. */
+	/** Takes a Map of the nodes that have weight of their own, and adds every node's with its callees. */
 	weigh(self) {
 		const { parent } = this;
-		const total = self.slice();
+		const total = new Float64Array(this.size);
+		for (const [node, weight] of self) total[node] = weight;
 		for (let node = this.size - 1; node > 0; node--) total[parent[node]] += total[node];
 		return { self, total };
 	}
@@ -70,9 +71,8 @@ export class CallTree {
 	rootFrame(weights, isInverted) {
 		const values = weights.map(({ total }) => total[0]);
 		if (!isInverted) return new Frame(null, -1, values, (frame) => this.callees(frame, 0, weights));
-		const [{ self }] = weights;
 		const leaves = [];
-		for (let node = 1; node < this.size; node++) if (self[node]) leaves.push(node, node);
+		for (const [node, weight] of weights[0].self) if (weight) leaves.push(node, node);
 		return new Frame(null, -1, values, (frame) => this.callers(frame, leaves, weights));
 	}
 
@@ -97,7 +97,7 @@ export class CallTree {
 			const node = stacks[i + 1];
 			if (!groups.has(this.fn[node])) groups.set(this.fn[node], { values: weights.map(() => 0), rest: [] });
 			const { values, rest } = groups.get(this.fn[node]);
-			for (let side = 0; side < weights.length; side++) values[side] += weights[side].self[leaf];
+			for (let side = 0; side < weights.length; side++) values[side] += weights[side].self.get(leaf);
 			if (this.parent[node]) rest.push(leaf, this.parent[node]);
 		}
 		const frameOf = ([fn, { values, rest }]) =>
