@@ -77,7 +77,8 @@ Test(annotate, a_file_that_does_not_match_is_never_shown)
 	record_mixed("gcc");
 	must("mkdir kept && cp -p mixed mixed.c kept/ && sed -i s/300000/200000/ mixed.c && touch -r kept/mixed.c mixed.c");
 	assert_refused("", "it has changed since it was built");
-	assert_has(must("ebprof annotate mixed --source kept").out, "inlined();");
+	assert_text_at(annotation("mixed --source kept"), "files.0.proof",
+		       "checked only by where its functions begin");
 	/* Lines are added before the function, and then within it. */
 	for (int line = 1; line <= 12; line += 11) {
 		must(fmt("mkdir -p moved && sed '%di /**/' kept/mixed.c >moved/mixed.c", line));
@@ -90,6 +91,17 @@ Test(annotate, a_file_that_does_not_match_is_never_shown)
 	assert_refused("", "is not on this machine");
 	assert_refused("", "mixed.c was not found");
 	assert_has(must("ebprof annotate mixed --symbols kept").out, " <called>");
+}
+
+/* The impostors are as old as the real files, and have their names. */
+Test(annotate, a_date_vouches_only_for_the_file_at_the_recorded_path)
+{
+	must("mkdir real other && printf 'def mixed\\n 5_000_000.times {} # inlined();\\nend\\nsleep 0.05; mixed\\n' >real/a.rb && yes '# impostor' | head >other/a.rb");
+	must("(cd real && ebprof record -o ../relative.data ruby a.rb) && ebprof record ruby $PWD/real/a.rb");
+	assert_has(must("cd real && ebprof annotate mixed ../relative.data").out, "inlined();");
+	assert_lacks(must("cd other && ebprof annotate mixed ../relative.data").out, "impostor");
+	assert_lacks(must("ebprof annotate mixed relative.data --source other").out, "impostor");
+	assert_has(must("ebprof annotate mixed --source other").out, "inlined();");
 }
 
 Test(annotate, a_checksum_in_the_build_decides)

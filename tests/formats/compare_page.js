@@ -26,7 +26,7 @@ async function compare(page) {
 
 /** The table, the graph and `compare` itself give a function one figure. */
 async function assertOneFigure(page) {
-	const truth = ebprofJson("compare", "before.data", "ebprof.data");
+	const truth = ebprofJson("compare", "--per", "run", "before.data", "ebprof.data");
 	for (const [name, , before, after] of await rowsOf(page, "functions")) {
 		const sum = (side) =>
 			truth.functions.filter((each) => each.name === name).reduce((all, each) => all + each[side], 0);

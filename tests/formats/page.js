@@ -12,15 +12,14 @@ const firstRow = (page) => page.locator("#functions tbody tr").first().innerText
 const search = (page, words) => page.getByRole("searchbox").fill(words);
 const isChromium = (page) => page.context().browser().browserType().name() === "chromium";
 
-/** The cells of the first table in a section. */
+/** The cells of the first table in a section. A name comes without the caller that is written under it. */
 function rowsOf(page, id) {
-	return page.evaluate(
-		(section) =>
-			Array.from(document.querySelector(`#${section} tbody`).rows, (row) =>
-				Array.from(row.cells, (cell) => cell.innerText.trim()),
-			),
-		id,
-	);
+	return page.evaluate((section) => {
+		const textOf = (cell) => (cell.querySelector(".cell") ?? cell).textContent.trim();
+		return Array.from(document.querySelector(`#${section} tbody`).rows, (row) =>
+			Array.from(row.cells, textOf),
+		);
+	}, id);
 }
 
 function ebprofJson(...words) {

@@ -87,8 +87,7 @@ async function assertSameAsReport(page, choice, own = []) {
 		);
 	}
 	assertShows(await text(page, "frame"), truth.total, `${what}: the total`);
-	for (const [label, module, self, total] of await rowsOf(page, "functions")) {
-		const [name] = label.split("\n");
+	for (const [name, module, self, total] of await rowsOf(page, "functions")) {
 		const same = truth.functions.filter((each) => each.name === name && (each.module ?? "") === module);
 		if (name === "[idle]" || same.length > 1) continue;
 		assertShows(total, same[0]?.total ?? 0, `${what}: ${name}`);
@@ -262,6 +261,8 @@ async function layout(page) {
 		const port = page.locator(".flame");
 		await search(page, "Attr.attribTree");
 		await press(page, "Next match");
+		const box = await port.boundingBox();
+		assert.ok(box.y >= 0 && box.y + box.height <= 800, `the match is off the screen at ${width} px`);
 		await search(page, "");
 		await keys(page, "Enter");
 		assert.ok((await port.evaluate((element) => element.scrollTop)) > 0);

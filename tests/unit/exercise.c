@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "analysis/diagnose.h"
+#include "annotate/annotate.h"
 #include "profile/load.h"
 #include "render/annotation/formats.h"
 #include "render/comparison/formats.h"

@@ -1,6 +1,7 @@
 /* --focus, --ignore and --group, on the recordings among the samples and on forged ones. */
 #include <jansson.h>
 
+#include "base/demangle.h"
 #include "profile/packages.h"
 #include "unit/forge.h"
 
@@ -26,6 +27,8 @@ Test(focus, whole_stacks_stay_or_go)
 	cr_assert_str_eq(stacks_with("--focus parse --ignore '^check'"), "demo;main;reparse 1");
 	cr_assert_str_eq(stacks_with("--ignore '^parse$' --ignore 'Queue::pop\\(\\)$'"),
 			 "demo;main;reparse 1");
+	cr_assert_str_eq(stacks_with("--focus '^Queue::pop$'"),
+			 stacks_with("--focus 'Queue::pop()'"));
 	cr_assert_str_eq(stacks_with("--focus Queue:: --group module"), "demo;demo 2");
 	assert_has(must("ebprof report run --focus Queue").out, "Samples: 2 kept");
 	assert_has(must("ebprof report run --focus Queue").out, "leave have 20.0% of the CPU time");
@@ -34,6 +37,25 @@ Test(focus, whole_stacks_stay_or_go)
 	assert_fails("ebprof report run --focus 'pop('", 2, "Put a backslash");
 	assert_fails("ebprof report run --ignore ''", 2, "it is empty");
 	assert_fails("ebprof report run -l --group module", 2, "give only one");
+}
+
+Test(focus, a_name_can_be_given_bare)
+{
+	static const char *const cases[][2] = {
+		{ "int geo::sum<int>(std::vector<int, std::allocator<int> > const&)", "geo::sum" },
+		{ "void std::sort<int*, main::{lambda(int, int)#1}>(int*, int*)", "std::sort" },
+		{ "(anonymous namespace)::Queue<2>::pop() const",
+		  "(anonymous namespace)::Queue::pop" },
+		{ "bool Key::operator<(Key const&) const", "Key::operator<" },
+		{ "Less::operator()(int)", "Less::operator()" },
+		{ "name[abi:cxx11]()", "name" },
+		{ "main.(*T).Sum[go.shape.[]int]", "main.(*T).Sum" },
+		{ "block in Service#handle", "block in Service#handle" },
+		{ "<module>", "<module>" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		cr_expect_str_eq(keep(name_bare(cases[i][0])), cases[i][1]);
 }
 
 static double total_with(const char *options)
@@ -106,7 +128,7 @@ Test(focus, each_package_is_known_by_its_path_or_its_symbols)
 		  "" },
 		{ "six", "/usr/lib/python3/dist-packages/six.py" },
 		{ "json", "/usr/lib64/python3.9/json/decoder.py" },
-		{ "_ssl", "/usr/lib/python3.11/lib-dynload/_ssl.cpython-311-x86_64-linux-gnu.so",
+		{ "ssl", "/usr/lib/python3.11/lib-dynload/_ssl.cpython-311-x86_64-linux-gnu.so",
 		  "f", "" },
 		{ "importlib", "<frozen importlib._bootstrap>" },
 		{ "ms", "/app/node_modules/debug/node_modules/ms/index.js" },
@@ -118,7 +140,8 @@ Test(focus, each_package_is_known_by_its_path_or_its_symbols)
 		{ "org.apache.kafka.clients", "org/apache/kafka/clients/NetworkClient.java" },
 		{ "java.lang.invoke", "java/lang/invoke/LambdaForm$MH" },
 		{ "/srv/shop/models/", "/srv/shop/models/order.rb" },
-		{ "work.py", "work.py" },
+		{ "./", "work.py" },
+		{ "erb", "/usr/lib/ruby/gems/3.1.0/specifications/default/erb-2.2.3.gemspec" },
 		{ "github.com/IBM/sarama", "/a", "github.com/IBM/sarama/x.F",
 		  "/go/pkg/mod/github.com/!i!b!m/sarama@v1.4.0/x/f.go" },
 		{ "go.uber.org/zap", "/a", "go.uber.org/zap/zapcore.F",

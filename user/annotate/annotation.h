@@ -60,10 +60,3 @@ struct annotation_request {
 	struct symbol_store *store;
 	struct text_list source_folders;
 };
-
-/* The profile must have been loaded by line and by address, and must outlive the result. */
-struct annotations *annotations_new(const struct profile *profile,
-				    const struct annotation_request *request, struct error *err);
-
-void annotations_free(struct annotations *annotations);
-DEFINE_CLEANUP(annotations)

@@ -14,11 +14,12 @@
 #define TAB_WIDTH       4
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Who says that a file is the right one. */
-enum witness {
-	NO_WITNESS,
-	USER_SAYS,
-	SERVER_SAYS, /* by the build ID */
+/* Why a file is tried. */
+enum lead {
+	AT_RECORDED_PATH,
+	IN_WORKING_FOLDER, /* the recorded path is relative, to a folder that is not known */
+	IN_GIVEN_FOLDER,
+	FROM_SERVER,
 };
 
 struct search {
@@ -27,7 +28,7 @@ struct search {
 	uint64_t address;     /* of some code from it */
 	unsigned first, last; /* the subject's lines */
 	struct declarations declarations;
-	const char *refusal; /* of the first file that was there, but did not match */
+	const char *refusal; /* of a file that was there, but did not match */
 };
 
 static void cover(struct search *search, unsigned line)
@@ -77,14 +78,13 @@ struct verdict {
 };
 
 static struct verdict judge(const struct search *search, enum checksum_match checksum,
-			    const struct text_list *lines, uint64_t changed_ns,
-			    enum witness witness)
+			    const struct text_list *lines, uint64_t changed_ns, enum lead lead)
 {
 	enum declared declared =
 		declarations_check(&search->declarations, lines, search->first, search->last);
 	uint64_t latest_ns = latest_change_ns(search->subject);
 
-	if (witness == SERVER_SAYS)
+	if (lead == FROM_SERVER)
 		return (struct verdict){ true, "from debuginfod" };
 	if (checksum != CHECKSUM_ABSENT)
 		return checksum == CHECKSUM_SAME
@@ -92,12 +92,13 @@ static struct verdict judge(const struct search *search, enum checksum_match che
 			       : (struct verdict){ false, "its checksum is not that in the build" };
 	if (declared == DECLARED_ELSEWHERE || search->last > lines->count)
 		return (struct verdict){ false, "its functions are not at the recorded lines" };
-	if (changed_ns <= latest_ns)
+	if (lead != IN_GIVEN_FOLDER && latest_ns && changed_ns > latest_ns)
+		return (struct verdict){ false, "it has changed since it was built or run" };
+	if (lead == AT_RECORDED_PATH && latest_ns)
 		return (struct verdict){ true, "unchanged since before it was used" };
-	if (witness == USER_SAYS && declared == DECLARED_THERE)
+	if (declared == DECLARED_THERE && (lead == IN_GIVEN_FOLDER || latest_ns))
 		return (struct verdict){ true, "checked only by where its functions begin" };
-	return (struct verdict){ false, latest_ns ? "it has changed since it was built or run"
-						  : "nothing shows that it is the same file" };
+	return (struct verdict){ false, "nothing shows that it is the same file" };
 }
 
 static const char *printable_line(struct intern *texts, const char *line)
@@ -147,7 +148,7 @@ static char *read_file(const char *path, struct stat *status)
 	return read(fd, text, (size_t)status->st_size) == status->st_size ? TAKE(text) : NULL;
 }
 
-static bool try_path(struct search *search, const char *path, enum witness witness)
+static bool try_path(struct search *search, const char *path, enum lead lead)
 {
 	struct subject *subject = search->subject;
 	struct stat status;
@@ -168,14 +169,13 @@ static bool try_path(struct search *search, const char *path, enum witness witne
 		vec_push(&lines, strsep(&rest, "\n"));
 
 	/* A file's other date can be set to anything, and is kept by a copy. */
-	struct verdict verdict =
-		judge(search, checksum, &lines, timespec_ns(status.st_ctim), witness);
+	struct verdict verdict = judge(search, checksum, &lines, timespec_ns(status.st_ctim), lead);
 
 	if (verdict.is_same) {
 		search->file->found = shown;
 		search->file->proof = verdict.reason;
 		take_lines(search, &lines);
-	} else if (!search->refusal) {
+	} else if (!search->refusal || lead == IN_GIVEN_FOLDER) {
 		search->refusal = intern_printf(subject->texts, "%s is not shown, because %s",
 						shown, verdict.reason);
 	}
@@ -192,7 +192,7 @@ static bool try_folder(struct search *search, const char *folder, const char *pa
 		AUTO_FREE char *joined = path_joined(folder, rest);
 
 		if (!access(joined, F_OK))
-			return try_path(search, joined, USER_SAYS);
+			return try_path(search, joined, IN_GIVEN_FOLDER);
 	}
 	return false;
 }
@@ -205,20 +205,26 @@ static bool try_all(struct search *search)
 	AUTO_FREE char *path =
 		*recorded == '/' || !*folder ? alloc_text(recorded) : path_joined(folder, recorded);
 
+	if (*path == '/' && try_path(search, path, AT_RECORDED_PATH))
+		return true;
 	vec_each (given, &subject->request->source_folders)
 		if (try_folder(search, *given, path))
 			return true;
-	return try_path(search, path, NO_WITNESS) ||
+	return (*path != '/' && try_path(search, path, IN_WORKING_FOLDER)) ||
 	       try_path(search,
 			store_source(subject->request->store,
 				     subject->annotation->function->origin.build_id, path),
-			SERVER_SAYS);
+			FROM_SERVER);
 }
 
 void source_file_read(struct subject *subject, struct annotated_file *file)
 {
 	struct search search = { subject, .file = file };
 
+	if (*file->path == '<' || text_starts(file->path, "node:")) {
+		subject_note(subject, "No source: %s is not a file.", file->path);
+		return;
+	}
 	find_extent(&search);
 	declarations_gather(&search.declarations, subject, file->path, search.address);
 	if (!try_all(&search))

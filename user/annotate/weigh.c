@@ -159,7 +159,7 @@ static void list_sums(const struct weighing *weighing)
 			list_block(subject, sum);
 	}
 	vec_sort(&annotation->blocks, by_falling_total);
-	if (annotation->blocks.count > MAX_BLOCKS)
+	if (annotation->blocks.count > MAX_BLOCKS && subject->code_fd >= 0)
 		subject_note(
 			subject,
 			"Its code is in %zu places. The lines count them all, and the instructions are those of the heaviest %d.",

@@ -163,3 +163,35 @@ char *name_demangled(const char *symbol)
 	vec_push(&name, 0);
 	return (char *)name.items;
 }
+
+char *name_bare(const char *name)
+{
+	char *bare = alloc_zeroed(strlen(name) + 1, 1), *end = bare;
+	bool is_cxx = strchr(name, '(');
+	int depth = 0;
+
+	for (const char *at = name; *at; at++) {
+		bool follows_word =
+			depth ||
+			(at > name && (isalnum((unsigned char)at[-1]) || strchr("_>]", at[-1])));
+		bool follows_operator = text_ends(bare, "operator");
+
+		if (!depth && follows_operator) {
+			size_t length = text_starts(at, "()") ? 2 : strcspn(at, "(");
+
+			memcpy(end, at, length);
+			break;
+		}
+		if (!depth && follows_word && *at == '(')
+			break;
+		if (follows_word && (*at == '<' || *at == '['))
+			depth++;
+		else if (depth)
+			depth -= *at == '>' || *at == ']';
+		else if (*at == ' ' && is_cxx && !text_ends(bare, "(anonymous"))
+			end = memset(bare, 0, (size_t)(end - bare));
+		else
+			*end++ = *at;
+	}
+	return bare;
+}

@@ -20,3 +20,7 @@ char *folded_next(const char **list);
  * that is too large for that is cut at its first template argument. The caller frees it.
  */
 char *name_demangled(const char *symbol);
+
+/* A demangled name without its return type, template arguments and parameters. The caller frees it.
+ */
+char *name_bare(const char *name);

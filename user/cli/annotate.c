@@ -1,6 +1,7 @@
 /* ebprof annotate */
 #include <sys/stat.h>
 
+#include "annotate/annotate.h"
 #include "cli/cli.h"
 #include "cli/selection_options.h"
 #include "profile/load.h"

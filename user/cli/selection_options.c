@@ -50,6 +50,7 @@ static const struct name_pattern *parse_pattern(const struct argp_state *state, 
 
 	release_pattern(pattern);
 	pattern->text = all;
+	vec_push(&pattern->parts, text);
 
 	int code = regcomp(&pattern->regex, all, REG_EXTENDED | REG_NOSUB);
 
@@ -141,4 +142,6 @@ void selection_arguments_release(struct selection_arguments *args)
 	store_release(&args->late_names.store);
 	release_pattern(&args->focus);
 	release_pattern(&args->ignore);
+	vec_free(&args->focus.parts);
+	vec_free(&args->ignore.parts);
 }

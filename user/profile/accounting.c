@@ -1,8 +1,12 @@
 #include "profile/accounting.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "profile/names.h"
 #include "profile/selection.h"
+
+/* A process that does no more than this before an exec counts as the program that follows. */
+#define MAX_PRELUDE_NS (10 * NS_PER_MS)
 
 static struct accounts *accounts_of(const struct accounting *accounting)
 {
@@ -253,16 +257,25 @@ void accounting_end(struct accounting *accounting, const struct catalog *catalog
 	struct builder *builder = accounting->builder;
 	struct accounts *accounts = accounts_of(accounting);
 	const struct catalog_process *processes = catalog->processes.items;
+	CLEANUP(intern_free) struct intern keys = {};
+	VEC(size_t) later = {}; /* the row that each process has under a later name, plus one */
 
-	for (size_t i = 0; i < accounting->uses.count; i++) {
+	for (size_t i = accounting->uses.count; i--;) {
 		const struct process_use *use = &accounting->uses.items[i];
+		uint64_t cpu_ns = has_states ? use->running_ns : use->sampled_ns;
+		size_t *row = intern_row(&keys, &later, use->tgid, processes[i].birth_ns);
 
-		if (use->name)
+		if (!use->name)
+			continue;
+		if (!*row || cpu_ns > MAX_PRELUDE_NS) {
 			vec_push(&accounts->processes,
 				 { use->tgid, builder_text(builder, use->name),
-				   builder_text(builder, processes[i].title),
-				   has_states ? use->running_ns : use->sampled_ns });
+				   .title = builder_text(builder, processes[i].title) });
+			*row = accounts->processes.count;
+		}
+		accounts->processes.items[*row - 1].cpu_ns += cpu_ns;
 	}
+	vec_free(&later);
 	for (size_t i = accounting->titled_threads; i < accounts->threads.count; i++)
 		accounts->threads.items[i].title = builder_text(
 			builder, processes[accounting->thread_processes.items[i]].title);

@@ -11,7 +11,12 @@ enum matches {
 
 static bool is_match(const struct name_pattern *pattern, const char *text)
 {
-	return pattern && text && *text && !regexec(&pattern->regex, text, 0, NULL, 0);
+	if (!pattern || !text || !*text)
+		return false;
+	vec_each (part, &pattern->parts)
+		if (text_equal(*part, text))
+			return true;
+	return !regexec(&pattern->regex, text, 0, NULL, 0);
 }
 
 static unsigned match_text(const struct focus *focus, const char *text)
@@ -33,9 +38,11 @@ static unsigned match_symbol(struct focus *focus, const char *symbol)
 		AUTO_FREE char *base =
 			alloc_printf("%.*s", (int)symbol_base_length(symbol), symbol);
 		AUTO_FREE char *name = name_demangled(base);
+		AUTO_FREE char *bare = name_bare(name);
 
 		map_set(&focus->by_symbol, (uintptr_t)symbol,
-			match_text(focus, symbol) | match_text(focus, name));
+			match_text(focus, symbol) | match_text(focus, name) |
+				match_text(focus, bare));
 	}
 	return map_get(&focus->by_symbol, (uintptr_t)symbol);
 }

@@ -50,17 +50,15 @@ static uint32_t add_group(struct groups *groups, struct function member)
 	return builder_function(builder, group);
 }
 
-uint32_t groups_of(struct groups *groups, uint32_t function)
+uint32_t groups_of(struct groups *groups, uint32_t index)
 {
 	if (groups->builder->options->grouping == BY_FUNCTION)
-		return function;
-	vec_extend(&groups->by_function, function + 1U);
+		return index;
+	vec_extend(&groups->by_function, index + 1U);
 
-	uint32_t *known = &groups->by_function.items[function];
+	uint32_t *known = &groups->by_function.items[index];
 
-	*known = *known
-			 ?: add_group(groups, groups->builder->profile->functions.items[function]) +
-				    1;
+	*known = *known ?: add_group(groups, groups->builder->profile->functions.items[index]) + 1;
 	return *known - 1;
 }
 

@@ -13,7 +13,7 @@ struct groups {
 };
 
 /* Both take and return indexes of the profile's functions. The second hides none. */
-uint32_t groups_shown(struct groups *groups, uint32_t function);
-uint32_t groups_of(struct groups *groups, uint32_t function);
+uint32_t groups_shown(struct groups *groups, uint32_t index);
+uint32_t groups_of(struct groups *groups, uint32_t index);
 
 void groups_release(struct groups *groups);

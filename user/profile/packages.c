@@ -17,9 +17,10 @@ static const struct layout {
 } layouts[] = {
 	/* clang-format off */
 	{ ".*/(site|dist)-packages/([^/.]+)", 2, "" },
-	{ ".*/lib(64)?/python[0-9.]+t?/(lib-dynload/)?([^/.]+)", 3, "" },
+	{ ".*/lib(64)?/python[0-9.]+t?/(lib-dynload/_?)?([^/.]+)", 3, "" },
 	{ "^<frozen ([^.>]+)", 1, "" },
 	{ ".*/(gems|extensions/[^/]+/[^/]+)/([^/]+)-([0-9][^/]*|[0-9a-f]{12})/", 2, "" },
+	{ ".*/specifications/(default/)?([^/]+)-[0-9][^/]*\\.gemspec$", 2, "" },
 	{ ".*/(lib(64)?(/[^/]*-linux-[^/]*)?|share)/ruby/((vendor|site)_ruby/)?([0-9][0-9.+]*/)?([^/]*-linux[^/]*/)?([^/.]+)", 8, "" },
 	{ ".*/(node_modules|share/nodejs|lib(/[^/]*-linux-[^/]*)?/nodejs)/((@[^/]+/)?[^/]+)", 3, "" },
 	{ "^(node):", 1, "" },
@@ -131,10 +132,10 @@ const char *package_of(struct packages *packages, const struct function *functio
 
 	if (package)
 		return package;
+	if (function->origin.kind == MODULE_INTERPRETED && path_name(path) == path)
+		return isalnum((unsigned char)*path) ? "./" : path;
 	if (function->origin.kind == MODULE_INTERPRETED)
-		return path_name(path) == path
-			       ? path
-			       : start_of(packages, path, (size_t)(path_name(path) - path));
+		return start_of(packages, path, (size_t)(path_name(path) - path));
 	if (source_is_go(source))
 		return package_at(packages, source) ?: go_package(packages, function->symbol);
 	if (is_rust(function))

@@ -175,6 +175,8 @@ enum grouping {
 struct name_pattern {
 	const char *text;
 	regex_t regex;
+	struct text_list
+		parts; /* of which it is the alternatives; a name that is one of them matches too */
 };
 
 struct profile_options {

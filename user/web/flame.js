@@ -114,6 +114,7 @@ export class FlameGraph {
 		if (!isVisible(this.rows))
 			this.zoom(isVisible(layOut(this.root, this.spacer.clientWidth)) ? this.root : frame);
 		this.point(frame);
+		this.element.scrollIntoView({ block: "nearest" });
 	}
 
 	point(frame) {

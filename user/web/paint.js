@@ -7,12 +7,12 @@ const EAGER_BOXES = 15000;
 
 /** Without a C++ function's parameters and template arguments, which hide what tells it apart. */
 function briefName(name) {
-	let brief = name.includes("::") ? name.replace(/([\w>])\(.*$/, "$1") : name;
+	let brief = name;
 	for (let before; brief !== before; ) {
 		before = brief;
 		brief = brief.replace(/(\w)<[^<>]*>/g, "$1");
 	}
-	return brief;
+	return name.includes("::") ? brief.replace(/(\w)\(.*$/, "$1") : brief;
 }
 
 /** The end of a qualified name says more than its start. */

@@ -59,7 +59,9 @@ const selectionOf = remembering((...values) => new Selection(...values));
 
 const partOf = remembering((view, selection, showsIdle) => {
 	const part = view.weigh(selection, showsIdle);
-	doubt.textContent = doubtOf(view, part);
+	const isInNotes =
+		view.name === "cpu" && summary.view === "cpu" && selection.hasAllThreads && selection.hasAllTime;
+	doubt.textContent = isInNotes ? "" : doubtOf(view, part);
 	return { ...part, sides: [part.weights] };
 });
 

@@ -108,7 +108,7 @@ export class Timeline {
 	showMain(label, rates, seconds, unit) {
 		const peak = rates.reduce((most, rate) => Math.max(most, rate), 0);
 		this.mainLabel.textContent = label;
-		this.mainPeak.textContent = quantity(peak, unit);
+		this.mainPeak.textContent = quantity(peak, unit).replace(/^1 threads$/, "1 thread");
 		this.mainPath.setAttribute(
 			"d",
 			Array.from(rates, (rate, i) => `M${i * seconds} 1v${-rate / (peak || 1)}h${seconds}V1z`).join(""),

@@ -33,6 +33,6 @@ void print_paragraph(FILE *out, const char *label, int margin, const char *text)
 void print_more(FILE *out, size_t shown, size_t count, const char *what)
 {
 	if (count > shown)
-		fprintf(out, "  and %zu more %s; --format json lists them all\n", count - shown,
+		fprintf(out, "  and %zu more; --format json lists all the %s\n", count - shown,
 			what);
 }

@@ -1,10 +1,11 @@
-#include "annotate/annotation.h"
+#include "annotate/annotate.h"
 
 #include <errno.h>
 
 #include "annotate/instructions.h"
 #include "annotate/source_file.h"
 #include "annotate/weigh.h"
+#include "base/demangle.h"
 #include "base/spelling.h"
 #include "base/text.h"
 
@@ -39,13 +40,37 @@ static int by_falling_weight(const void *a, const void *b)
 	return COMPARE(((const struct match *)b)->weight, ((const struct match *)a)->weight);
 }
 
-static struct matches find_matches(const struct profile *profile, const char *name)
+/* Without its type, its parameters and perhaps its template's arguments. */
+static bool has_bare_name(const struct function *function, const char *name)
+{
+	if (!strstr(function->title, name))
+		return false;
+
+	AUTO_FREE char *own = name_bare(function->title);
+	AUTO_FREE char *wanted = name_bare(name);
+
+	return text_equal(own, wanted);
+}
+
+/* Without its namespace, class or package too. */
+static bool has_last_name(const struct function *function, const char *name)
+{
+	AUTO_FREE char *own = name_bare(function->title);
+
+	return text_ends(own, name) && strlen(own) > strlen(name) &&
+	       strchr(":.#\\/", own[strlen(own) - strlen(name) - 1]);
+}
+
+typedef bool name_test(const struct function *function, const char *name);
+
+static struct matches find_matches(const struct profile *profile, const char *name,
+				   name_test *is_named)
 {
 	CLEANUP(intern_free) struct intern keys = {};
 	struct matches matches = {};
 
 	vec_each (function, &profile->functions) {
-		if (!is_code(function) || !function_is_named(function, name))
+		if (!is_code(function) || !is_named(function, name))
 			continue;
 
 		struct match *match = intern_row(
@@ -110,8 +135,11 @@ static void annotate(struct annotations *annotations, const struct annotation_re
 struct annotations *annotations_new(const struct profile *profile,
 				    const struct annotation_request *request, struct error *err)
 {
-	struct matches matches = find_matches(profile, request->name);
+	static name_test *const tests[] = { function_is_named, has_bare_name, has_last_name };
+	struct matches matches = {};
 
+	for (size_t i = 0; i < ARRAY_SIZE(tests) && !matches.count; i++)
+		matches = find_matches(profile, request->name, tests[i]);
 	if (!matches.count) {
 		explain_absence(profile, request->name, err);
 		return NULL;
