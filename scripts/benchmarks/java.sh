@@ -1,9 +1,8 @@
 # shellcheck shell=bash
 # Real Java programs with their default options: javac on the JDK's own sources, and a consumer on
 # Debian's RabbitMQ client. They need micromamba, for the JDKs and the broker.
-: "${work:?}"
+: "${work:?}" "${TOP:?}"
 
-TOP=$PWD
 CLIENT=/usr/share/java/amqp-client.jar:/usr/share/java/slf4j-api.jar:/usr/share/java/slf4j-nop.jar
 
 jdk_home() {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The parts that measure the reading of recordings.
-: "${work:?}"
+: "${work:?}" "${TOP:?}"
 
 # Each variant records once, in its first turn.
 report_turn() {
@@ -44,18 +44,28 @@ bench_diagnose() {
 	table peak 'MB at the peak'
 }
 
+page_turn() {
+	local ms action
+
+	HOME=$PWD node "$TOP/tests/formats/browse.js" "$variant" "speed:$work/maze.html" >timings
+	while read -r ms action; do note "$action" "$ms"; done <timings
+}
+
 # The report's page, with about 30,000 distinct stacks of 100 frames.
 bench_page() {
-	local browser
+	local action
 
 	scripts/web-tools
 	ebprof record -F 9999 -o "$work/maze.data" maze 3 100 2>/dev/null
 	ebprof report "$work/maze.data" -o "$work/maze.html"
 	printf '\n%s distinct stacks, in a page of %s bytes (target: at most 10 MB)\n' \
 		"$(ebprof report --format folded "$work/maze.data" 2>/dev/null | wc -l)" "$(stat -c %s "$work/maze.html")"
-	for browser in chromium firefox-esr; do
-		printf '\n%s (target: at most 200 ms for each action)\n' "$browser"
-		HOME=$work node tests/formats/browse.js "$browser" "speed:$work/maze.html"
+	take_turns page_turn chromium firefox-esr
+	table load 'ms to load'
+	for action in zoom 'zoom out' search 'next match' 'choose a function' 'drag across the timeline' invert 'another view'; do
+		table "$action" "ms: $action"
+		target "$action" chromium most 200
+		target "$action" firefox-esr most 200
 	done
 }
 

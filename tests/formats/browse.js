@@ -72,9 +72,9 @@ async function trace(page, file) {
 	);
 }
 
-/** For scripts/bench: the milliseconds from each action's event to the frame that shows its result. */
+/** For scripts/bench, which counts the slowest of ten zooms: the milliseconds from each action's event to the frame that shows its result. */
 async function speed(page) {
-	const print = (label, ms) => console.log(`${label.padEnd(45)} ${ms.toFixed(0).padStart(10)} ms`);
+	const print = (label, ms) => console.log(`${ms.toFixed(0)} ${label}`);
 	await page.reload();
 	await page.locator("h1").waitFor();
 	print("load", await page.evaluate(() => performance.now()));
@@ -88,8 +88,7 @@ async function speed(page) {
 		for (const name of ["click", "keydown", "input", "pointerup"]) addEventListener(name, time, true);
 	});
 	const actions = {
-		"zoom, the slowest of ten": () =>
-			keys(page, ...Array(4).fill("ArrowDown"), ...Array(10).fill(["ArrowDown", "Enter"]).flat()),
+		zoom: () => keys(page, ...Array(4).fill("ArrowDown"), ...Array(10).fill(["ArrowDown", "Enter"]).flat()),
 		"zoom out": () => press(page, "Zoom out"),
 		search: () => search(page, "north"),
 		"next match": () => press(page, "Next match"),
