@@ -230,6 +230,7 @@ v8_position v8_function_position(struct v8_functions *functions, uint32_t number
 	struct v8_function *function = &functions->all.items[number - 1];
 
 	if (!function->bytecode_bytes && v8_is(&functions->heap, bytecode, V8_TYPE_BYTECODE)) {
+		vec_free(&function->positions); /* of one that claimed to be empty */
 		function->positions = v8_positions_of_bytecode(&functions->heap, bytecode);
 		function->bytecode_bytes = v8_length(&functions->heap, bytecode);
 		functions->size_bytes +=
