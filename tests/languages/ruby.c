@@ -45,14 +45,15 @@ Test(ruby, the_gvl_has_its_holders)
 		/* Before 3.3 it can change hands with no wakeup. */
 		assert_stacks(report_folded("--view holders"), "\\[GVL\\]", i < 2 ? 50 : 90,
 			      ";Object#hog;");
-		assert_time_between(weight_matching(report_folded("--view wait"),
-						    ";Object#nibble;.*\\[GVL\\]") /
-					    1e6,
-				    1, 1.7);
-		assert_time_between(
-			weight_matching(report_folded("--view wait"), ";Object#nap;.*\\[GVL\\]") /
-				1e6,
-			1, 1.7);
+
+		/* The main thread too must wait its turn, before it can end the others. */
+		double lifetime_s = number_at(report_json(""), "duration_s") - 0.1;
+		const char *waits = report_folded("--view wait");
+
+		assert_time_between(weight_matching(waits, ";Object#nibble;.*\\[GVL\\]") / 1e6, 1,
+				    lifetime_s);
+		assert_time_between(weight_matching(waits, ";Object#nap;.*\\[GVL\\]") / 1e6, 1,
+				    lifetime_s);
 		assert_has(must("ebprof report").out, "for the GVL");
 	}
 }

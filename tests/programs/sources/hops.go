@@ -105,5 +105,8 @@ func main() {
 	repeat(grow)
 	repeat(runtime.Gosched)
 	runtime.LockOSThread()
-	repeat(raise)
+	// Most of this time is the kernel's, and few samples fall in the handler.
+	for i := 0; i < 5; i++ {
+		repeat(raise)
+	}
 }
