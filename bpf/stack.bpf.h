@@ -118,7 +118,9 @@ static __always_inline bool send_stack(void *ctx, struct task_struct *task,
 		const struct wire_runtime *runtime = runtime_of(thread);
 
 		begin_plan(plan, owner, task, thread);
+		make_opaque(plan, sizeof(*plan));
 		plan_stack(plan, task, owner, runtime, source);
+		make_opaque(plan, sizeof(*plan));
 		if (source == SLEEPING_STACK && plan->lacks_end)
 			return false;
 		if (runtime)

@@ -105,6 +105,18 @@ static __always_inline __u64 opaque(const __u64 *value)
 	return copy;
 }
 
+/*
+ * The same for a LOOP_STATE, in place. The verifier reads all that follows once for each set of
+ * constants that the state may hold. In the legacy build it is in a map, whose values are never
+ * known.
+ */
+static __always_inline void make_opaque(void *state, __u32 size)
+{
+#ifndef LEGACY_BPF
+	bpf_probe_read_kernel(state, size, state);
+#endif
+}
+
 /* A pointer as a plain number, which is all that a global function can be given. */
 static __always_inline __u64 address_of(const void *pointer)
 {
