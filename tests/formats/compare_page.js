@@ -12,7 +12,6 @@ const {
 	press,
 	rowsOf,
 	search,
-	text,
 } = require("./page.js");
 
 const signed = (words) => amountIn(words) * (words.startsWith("−") ? -1 : 1);
@@ -27,9 +26,11 @@ async function compare(page) {
 /** The table, the graph and `compare` itself give a function one figure. */
 async function assertOneFigure(page) {
 	const truth = ebprofJson("compare", "--per", "run", "before.data", "ebprof.data");
-	for (const [name, , before, after] of await rowsOf(page, "functions")) {
-		const sum = (side) =>
-			truth.functions.filter((each) => each.name === name).reduce((all, each) => all + each[side], 0);
+	for (const [name, module, before, after] of await rowsOf(page, "functions")) {
+		const same = truth.functions.filter(
+			(each) => each.name === name && (each.module === "[kernel]") === (module === "[kernel]"),
+		);
+		const sum = (side) => same.reduce((all, each) => all + each[side], 0);
 		assertShows(before, sum("before"), name);
 		assertShows(after, sum("after"), name);
 	}
@@ -84,7 +85,13 @@ async function unequal(page) {
 	}
 	await assertOneFigure(page);
 	await page.locator("#callees").check();
-	assert.match(await text(page, "functions"), /with its callees.*JavaCompiler|start_thread/s);
+	await search(page, "JavaMain");
+	const [, , before, after] = (await rowsOf(page, "functions")).find(([name]) => name === "JavaMain");
+	assert.ok(
+		amountIn(before) > 0.1 && amountIn(after) > 0.1,
+		`JavaMain has ${before} and ${after} with its callees`,
+	);
+	await search(page, "");
 	await atEachWidth(page, async () => {});
 	await page.setViewportSize({ width: 1000, height: 800 });
 	await page.reload();
