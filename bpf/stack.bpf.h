@@ -24,6 +24,24 @@ static __always_inline bool is_in_probe(struct task_struct *task, const struct t
 		bpf_ktime_get_ns() - thread->probed_ns < MAX_PROBE_NS);
 }
 
+static __always_inline void send_probed_returns(struct task_struct *task,
+						const struct thread *thread, __u64 now_ns)
+{
+	struct return_instance *call = BPF_CORE_READ(task, utask, return_instances);
+	struct wire_probed_returns *event =
+		call ? bpf_ringbuf_reserve(&ring, sizeof(*event), 0) : NULL;
+
+	if (!event)
+		return;
+	fill_header(&event->header, WIRE_PROBED_RETURNS, now_ns);
+	event->serial = thread->serial;
+	for (int i = 0; i < WIRE_MAX_PROBED_RETURNS; i++, call = BPF_CORE_READ(call, next)) {
+		event->returns[i].sp = BPF_CORE_READ(call, stack) + PUSHED_RETURN_BYTES;
+		event->returns[i].address = BPF_CORE_READ(call, orig_ret_vaddr);
+	}
+	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
+}
+
 /* Gathers what only the kernel knows of a task that has a user stack. */
 static __always_inline void begin_plan(struct stack_plan *plan, struct wire_owner *owner,
 				       struct task_struct *task, const struct thread *thread)
@@ -123,6 +141,8 @@ static __always_inline bool send_stack(void *ctx, struct task_struct *task,
 		make_opaque(plan, sizeof(*plan));
 		if (source == SLEEPING_STACK && plan->lacks_end)
 			return false;
+		if (settings.has_probes)
+			send_probed_returns(task, thread, order.now_ns);
 		if (runtime)
 			send_runtime_frames(runtime, task, owner, plan->end[0], order.now_ns,
 					    source);

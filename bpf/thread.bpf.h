@@ -55,6 +55,8 @@ struct thread {
 		__s32 shared, on_cpu;
 	} pages_seen[WIRE_MEMORY_KINDS];
 
+	__s64 copied_pages; /* on a write, since its last stack for that */
+
 	/* In a process's first thread: the counts from which growth is measured. */
 	__s64 resident_pages[WIRE_MEMORY_KINDS];
 	struct budget growth_budget;

@@ -152,6 +152,9 @@ enum wire_type {
 	WIRE_RUBY,
 	WIRE_PHP,
 	WIRE_V8,
+	WIRE_ALLOCATION, /* detail: whether it is at a return address */
+	WIRE_HEAP,
+	WIRE_PROBED_RETURNS,
 };
 
 /* A set of types has a bit for each. */
@@ -159,7 +162,7 @@ enum wire_type {
 /* These are a struct wire_stack_event. */
 #define EVENTS_WITH_STACKS                                                                         \
 	(EVENT(SAMPLE) | EVENT(WAIT_STACK) | EVENT(IO_STACK) | EVENT(GROWTH) |                     \
-	 EVENT(EVENT_SAMPLE) | EVENT(WAKER_STACK) | EVENT(REQUEST_STACK))
+	 EVENT(EVENT_SAMPLE) | EVENT(WAKER_STACK) | EVENT(REQUEST_STACK) | EVENT(ALLOCATION))
 /* These are read against the process's mappings as they were at that time. */
 #define EVENTS_WITH_ADDRESSES (EVENTS_WITH_STACKS | EVENT(EXEC) | EVENT(FIRST_CALL))
 
@@ -190,6 +193,18 @@ struct wire_frames {
 	__u64 serial;
 	__u32 size_bytes; /* of the frames */
 	__u32 flags;
+};
+
+#define WIRE_MAX_PROBED_RETURNS 3
+
+/* Comes just before the stack of a thread whose return addresses a probe has replaced. */
+struct wire_probed_returns {
+	struct wire_header header;
+	__u64 serial;
+	struct wire_probed_return {
+		__u64 sp; /* after the return */
+		__u64 address;
+	} returns[WIRE_MAX_PROBED_RETURNS];
 };
 
 /* Wakes the recorder, which must open the program before it can be deleted. */
@@ -338,6 +353,7 @@ enum wire_memory {
 	WIRE_FILE_BACKED,
 	WIRE_SHARED,
 	WIRE_MEMORY_KINDS,
+	WIRE_COPIED = WIRE_MEMORY_KINDS, /* the kernel keeps no count of those */
 };
 
 enum wire_operation {

@@ -24,6 +24,15 @@
 #define PF_KTHREAD     0x00200000
 
 #define SIGNAL_GROUP_EXIT 0x4
+#define EXIT_SIGNAL_MASK  0x7f
+
+#define FAULT_ON_PROTECTED_WRITE 0x3 /* in the error code of x86-64 */
+
+#define PROT_WRITE    0x2
+#define MAP_FIXED     0x10
+#define MAP_ANONYMOUS 0x20
+#define MAP_NORESERVE 0x4000
+#define MAP_STACK     0x20000
 
 #define TASK_UNINTERRUPTIBLE   0x002
 #define TASK_STOPPED_OR_TRACED 0x00c
@@ -326,7 +335,15 @@ struct signal_struct {
 	unsigned int flags;
 };
 
+struct return_instance {
+	unsigned long stack, orig_ret_vaddr;
+	struct return_instance *next;
+};
+
 struct uprobe_task {
+	unsigned long vaddr;
+	unsigned int depth;
+	struct return_instance *return_instances;
 	struct uprobe *active_uprobe;
 };
 
@@ -355,6 +372,8 @@ struct task_struct {
 	struct task_io_accounting ioac;
 	__u64 self_exec_id;
 	struct uprobe_task *utask;
+	int exit_code;
+	unsigned long min_flt;
 	struct signal_struct *signal;
 };
 

@@ -3,6 +3,7 @@
 #include "bpf/user_memory.bpf.h"
 
 #define MAX_INSTRUCTION_BYTES 4
+#define PUSHED_RETURN_BYTES   0
 
 #define INSTRUCTION_POINTER(saved) FIELD(saved, pc)
 #define STACK_POINTER(saved)       FIELD(saved, sp)
@@ -18,6 +19,8 @@
 #define SYSCALL_ARG3(saved)          FIELD(saved, regs[2])
 #define SYSCALL_ARG4(saved)          FIELD(saved, regs[3])
 #define SYSCALL_ARG5(saved)          FIELD(saved, regs[4])
+
+#define GO_SECOND_ARGUMENT(saved) ((saved)->regs[1])
 
 /* A program sets this by itself, and the kernel learns of it only at the thread's next switch. */
 #define THREAD_POINTER(task) FIELD(task, thread.uw.tp_value)

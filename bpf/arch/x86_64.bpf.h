@@ -3,6 +3,7 @@
 #include "bpf/user_memory.bpf.h"
 
 #define MAX_INSTRUCTION_BYTES 15
+#define PUSHED_RETURN_BYTES   8
 
 #define INSTRUCTION_POINTER(regs) FIELD(regs, ip)
 #define STACK_POINTER(regs)       FIELD(regs, sp)
@@ -18,6 +19,8 @@
 #define SYSCALL_ARG3(regs)          FIELD(regs, dx)
 #define SYSCALL_ARG4(regs)          FIELD(regs, r10)
 #define SYSCALL_ARG5(regs)          FIELD(regs, r8)
+
+#define GO_SECOND_ARGUMENT(regs) ((regs)->bx)
 
 #define THREAD_POINTER(task) FIELD(task, thread.fsbase)
 

@@ -42,8 +42,32 @@ char *arch_hypervisor(void);
  */
 uint64_t arch_probe_offset(int fd, uint64_t offset, uint64_t size_bytes, const char **obstacle);
 
-/* Does nothing. The kernel must step over its first instruction, as over most under a probe. */
+/* What a probe must still be able to read. */
+enum probe_need {
+	NEEDS_FIRST_ARGUMENT, /* which may have been moved to another register */
+	NEEDS_ARGUMENTS,      /* the first three */
+	NEEDS_RESULT,         /* of the call that ends where the code begins */
+};
+
+struct probe_place {
+	uint64_t offset;     /* in the file; 0 if no probe is safe there */
+	unsigned first_word; /* where the kernel saves the first argument's register, in words */
+};
+
+/*
+ * Where a hit costs least, at or just after an instruction: the kernel emulates some, and steps
+ * over the others at several times the cost. The stack pointer is the same there.
+ */
+struct probe_place arch_cheap_probe(int fd, uint64_t offset, enum probe_need need);
+
+/* Whether the function at that offset only jumps to another. */
+bool arch_is_thunk(int fd, uint64_t offset);
+
+/* These do nothing. The kernel must step over the first instruction of one, and emulates the
+ * other's.
+ */
 void arch_probe_specimen(void);
+void arch_emulated_specimen(void);
 
 /* How long each stub is in a section of the PLT, past any header of its own, given the size that
  * its header states. */

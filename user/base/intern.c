@@ -84,3 +84,11 @@ void intern_free(struct intern *set)
 	vec_free(&set->members);
 	map_free(&set->ids);
 }
+
+void text_list_add_once(struct text_list *list, const char *text)
+{
+	vec_each (known, list)
+		if (*known == text)
+			return;
+	vec_push(list, text);
+}

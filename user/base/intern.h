@@ -14,6 +14,9 @@ struct text_list {
 	size_t count, capacity;
 };
 
+/* Appends a text unless the list has that very pointer. */
+void text_list_add_once(struct text_list *list, const char *text);
+
 struct intern_member {
 	void *bytes;
 	size_t size;

@@ -55,8 +55,12 @@ void pipeline_prepare(struct pipeline *pipeline, struct kernel_code kernel)
 
 	context->stacks = stacks_new(context->emitter, has_any_process(pipeline),
 				     programs_map_fd(context->programs, "runtimes"), kernel);
-	if (source_options_uses(context->options) & USES_OF_PROBES)
-		stacks_expect_probes(context->stacks);
+
+	unsigned uses = source_options_uses(context->options) & USES_OF_PROBES;
+
+	if (uses)
+		stacks_expect_probes(context->stacks,
+				     uses == USE_HEAP ? "[watching the heap]" : "[counting calls]");
 }
 
 static void visit(struct pipeline *pipeline, pid_t tgid)

@@ -19,7 +19,7 @@ void run_info_put_start(struct run_info *run_info, const char *node, const struc
 		.unix_time_ns = clock_ns(CLOCK_REALTIME),
 		.rate_hz = run_info->backend->order.rate_hz,
 		.is_traced = wants_traces,
-		.refused = wants_traces ? TRACE_ALL & ~run_info->backend->traces : 0,
+		.refused = wants_traces ? TRACE_DEFAULT & ~run_info->backend->traces : 0,
 		.traces = run_info->backend->traces,
 		.since_boot_ns = clock_ns(CLOCK_MONOTONIC),
 		.left_out = target->left_out,

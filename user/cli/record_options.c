@@ -21,6 +21,8 @@ enum {
 	OPTION_PROBE_DELAY,
 	OPTION_CALLS,
 	OPTION_CALLS_BUDGET,
+	OPTION_HEAP,
+	OPTION_HEAP_BUDGET,
 	OPTION_BACKEND,
 	OPTION_LOG_DIR,
 };
@@ -47,6 +49,8 @@ static const struct argp_option options[] = {
 	{ "cpu-only", OPTION_CPU_ONLY, NULL, 0, "Take CPU samples, and do not trace waits, block I/O or memory", 0 },
 	{ "calls", OPTION_CALLS, "[MODULE:]GLOB", 0, "Count the calls of those functions exactly, by caller; may be repeated", 0 },
 	{ "calls-budget", OPTION_CALLS_BUDGET, "PERCENT", 0, "Stop counting a function if counting takes more of the target's CPU time (10; 100 for never)", 0 },
+	{ "heap", OPTION_HEAP, NULL, 0, "Also sample allocations, for 'ebprof report --view alloc' and '--view leaks'", 0 },
+	{ "heap-budget", OPTION_HEAP_BUDGET, "PERCENT", 0, "The same, with that much of the target's CPU time for its probes (3; 100 to see every call)", 0 },
 	{ "work", OPTION_WORK, "SPEC", 0, "The unit of work: bytes taken in (the default), calls:FUNCTION, or file:PATH for a counter", 0 },
 	{ "probe", OPTION_PROBE, NULL, 0, "Then measure the machine itself for about 2 s, for 'ebprof diagnose'", 0 },
 	{ "probe-delay", OPTION_PROBE_DELAY, "SECONDS", 0, "The same, after a wait, so that machines that share hardware take turns", 0 },
@@ -63,6 +67,7 @@ static const char help[] = "Record where a program's time goes, until Ctrl-C, -d
 			   "  sudo ebprof record -p 1234\n"
 			   "  sudo ebprof record -p $(cat /run/nginx.pid) --tree\n"
 			   "  sudo ebprof record --comm postgres -d 30 -o postgres.data\n"
+			   "  sudo ebprof record --heap -p 1234 -d 60\n"
 			   "  sudo ebprof record -e cache-misses -p 1234\n"
 			   "  sudo ebprof record --user $USER -- make -j8";
 
@@ -118,6 +123,10 @@ static void finish_arguments(struct record_arguments *args, const struct argp_st
 		usage_error(
 			state,
 			"--tree is for -p and --comm; any other target has its descendants already");
+	if (args->machine && args->recorder.sources.heap_budget_percent)
+		usage_error(
+			state,
+			"--heap sets probes in each process, so it is not for -a; name one with -p");
 	if (args->user && !args->command)
 		usage_error(state, "--user is for a command that ebprof starts");
 	if (!*args->output || text_equal(args->output, "-"))
@@ -159,6 +168,14 @@ static error_t parse_recorder_option(int key, char *text, const struct argp_stat
 	case OPTION_CALLS_BUDGET:
 		recorder->sources.calls.budget_percent =
 			(unsigned)parse_count(state, "--calls-budget", text, 1, 100);
+		break;
+	case OPTION_HEAP:
+		recorder->sources.heap_budget_percent =
+			recorder->sources.heap_budget_percent ?: DEFAULT_HEAP_BUDGET_PERCENT;
+		break;
+	case OPTION_HEAP_BUDGET:
+		recorder->sources.heap_budget_percent =
+			(unsigned)parse_count(state, "--heap-budget", text, 1, 100);
 		break;
 	case OPTION_WORK:
 		recorder->sources.work = parse_work(state, text);

@@ -50,6 +50,7 @@ static const char help[] =
 	"  ebprof report --view wait            what is it waiting for?\n"
 	"  ebprof report --view holders         who holds the lock?\n"
 	"  ebprof report --view network         which peer is slow?\n"
+	"  ebprof report --view leaks           what was never freed? (record --heap)\n"
 	"  ebprof report --only-mine            which of my functions is the cause?\n"
 	"  ebprof report --group package        which dependency is?\n"
 	"  ebprof report --focus '^parse$'      only the stacks that go through parse\n"

@@ -20,7 +20,7 @@ enum {
 /* clang-format off */
 static const struct argp_option options[] = {
 	{ NULL, 0, NULL, 0, "What to count:", 1 },
-	{ "view", OPTION_VIEW, "VIEW", 0, "cpu (the default), wall, wait, wakers, holders, network, io, memory or event; the last is the default after record -e", 0 },
+	{ "view", OPTION_VIEW, "VIEW", 0, "cpu (the default), wall, wait, wakers, holders, network, io, memory, alloc, leaks or event; the last is the default after record -e", 0 },
 	{ "process", OPTION_PROCESS, "NAME|PID", 0, "Only the processes of that name or ID", 0 },
 	{ "thread", OPTION_THREAD, "NAME|TID", 0, "Only the threads of that name or ID", 0 },
 	{ "from", OPTION_FROM, "SECONDS", 0, "Only from that time in the recording", 0 },

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "base/alloc.h"
+#include "base/text.h"
 
 #define MAX_FIXES 4
 
@@ -93,6 +93,16 @@ int kernel_bugs_check_nmi(const char *root, const struct utsname *system, struct
 		err, ENOTSUP,
 		"sampling a hardware counter is not safe on Linux %s: the lock of BPF's ring buffer can stall the machine in a non-maskable interrupt (fixed in 6.19); boot Linux 6.19 or later, or if your kernel has the fix, add --backend bpf",
 		version_text(version).text);
+}
+
+bool kernel_bugs_filter_kills_probes(const char *root, const struct utsname *system)
+{
+	static const struct bug filtered = {
+		.since = { 6, 11, 0 }, .fixes = { { 6, 12, 14 }, { 6, 13, 3 }, { 6, 14, 0 } }
+	};
+
+	return text_equal(system->machine, "x86_64") &&
+	       fix_for(&filtered, kernel_version(root, system));
 }
 
 int kernel_bugs_check(const char *root, const struct utsname *system, struct error *err)

@@ -12,3 +12,7 @@ int kernel_bugs_check(const char *root, const struct utsname *system, struct err
 
 /* The same, for BPF that runs in a non-maskable interrupt. */
 int kernel_bugs_check_nmi(const char *root, const struct utsname *system, struct error *err);
+
+/* Whether a probe on a return makes a system call that the target's seccomp filter may kill it for.
+ */
+bool kernel_bugs_filter_kills_probes(const char *root, const struct utsname *system);

@@ -143,8 +143,8 @@ static int open_bpf(struct backend *backend, struct error *err)
 			bpf_program__fd(programs_find(backend->programs, "on_sample")), err) ||
 	    review_hooks(backend, err))
 		return error_result(err);
-	if (backend->order.uses & USE_TRACES)
-		backend->traces = features_traces(&programs_loading(backend->programs)->features);
+	backend->traces = features_traces(&programs_loading(backend->programs)->features) &
+			  (order->uses & USE_TRACES ? TRACE_ALL : TRACE_HEAP);
 	return 0;
 }
 
@@ -210,9 +210,10 @@ int backend_open(struct backend *backend, const struct backend_order *order, str
 		return 0;
 	if (needs_bpf)
 		return fail(err, no_bpf.code, "cannot %s: %s",
-			    order->uses & USES_OF_PROBES ? "count calls without BPF"
-			    : order->uses & USE_EVENT    ? "sample an event without BPF"
-							 : "record with BPF",
+			    order->uses & USE_HEAP         ? "watch the heap without BPF"
+			    : order->uses & USES_OF_PROBES ? "count calls without BPF"
+			    : order->uses & USE_EVENT      ? "sample an event without BPF"
+							   : "record with BPF",
 			    no_bpf.message);
 	if (open_backend(backend, BACKEND_PERF, steps, err)) {
 		AUTO_FREE char *cause = alloc_text(err->message);

@@ -12,9 +12,10 @@ enum feature_use {
 	USE_CALLS = 1 << 2,
 	USE_WORK_CALLS = 1 << 3,
 	USE_EVENT = 1 << 4,
+	USE_HEAP = 1 << 5,
 };
 
-#define USES_OF_PROBES (USE_CALLS | USE_WORK_CALLS)
+#define USES_OF_PROBES (USE_CALLS | USE_WORK_CALLS | USE_HEAP)
 /* The user named these, so they are not done without. */
 #define NAMED_USES (USES_OF_PROBES | USE_EVENT)
 #define ALL_USES   (USE_ALWAYS | USE_TRACES | NAMED_USES)

@@ -1,5 +1,5 @@
 /* The BPF programs' links, maps and global variables, in the struct that bpftool generates. */
 #pragma once
 
-#include "bpf/wire.h"
+#include "bpf/sources/heap.h"
 #include "ebprof.skel.h"

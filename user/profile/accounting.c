@@ -186,42 +186,6 @@ static void add_in_flight(struct accounting *accounting, const struct catalog *c
 	vec_push(&accounts_of(accounting)->in_flight, request);
 }
 
-static const struct catalog_module *responsible_module(const struct catalog *catalog,
-						       uint32_t stack)
-{
-	const struct catalog_module *innermost = NULL;
-
-	for (; stack; stack = catalog->stacks.items[stack].parent) {
-		const struct catalog_module *module =
-			catalog_frame_module(catalog, catalog->stacks.items[stack].frame);
-
-		if (!module_is_runtime(module))
-			return module;
-		innermost = innermost ?: module;
-	}
-	return innermost ?: catalog->modules.items;
-}
-
-static void add_growth(struct accounting *accounting, const struct catalog *catalog,
-		       const struct record_growth *growth)
-{
-	struct accounts *accounts = accounts_of(accounting);
-
-	if (growth->kind >= MEMORY_KIND_COUNT ||
-	    !selects_thread(accounting->builder->options, catalog_thread(catalog, growth->thread)))
-		return;
-
-	const struct catalog_module *module =
-		responsible_module(catalog, catalog_index(catalog, RECORD_STACK, growth->stack));
-	const char *name = builder_text(accounting->builder, path_name(module->path));
-	struct library_growth *library =
-		intern_row(&accounting->libraries, &accounts->libraries, (uintptr_t)name);
-
-	library->module = name;
-	library->bytes[growth->kind] += growth->bytes;
-	accounts->grown_bytes[growth->kind] += growth->bytes;
-}
-
 void accounting_add(struct accounting *accounting, const struct catalog *catalog,
 		    const struct record *record)
 {
@@ -248,8 +212,6 @@ void accounting_add(struct accounting *accounting, const struct catalog *catalog
 		add_io_sum(accounting, catalog, &record->io_sum);
 	else if (record->type == RECORD_IN_FLIGHT)
 		add_in_flight(accounting, catalog, &record->in_flight);
-	else if (record->type == RECORD_GROWTH)
-		add_growth(accounting, catalog, &record->growth);
 }
 
 void accounting_end(struct accounting *accounting, const struct catalog *catalog, bool has_states)
@@ -294,5 +256,4 @@ void accounting_release(struct accounting *accounting)
 	intern_free(&accounting->holders);
 	intern_free(&accounting->disks);
 	intern_free(&accounting->causes);
-	intern_free(&accounting->libraries);
 }

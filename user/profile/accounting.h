@@ -12,7 +12,7 @@ struct process_use {
 struct accounting {
 	struct builder *builder;
 	/* In step with the accounts' lists. */
-	struct intern threads, waits, peers, files, holders, disks, causes, libraries;
+	struct intern threads, waits, peers, files, holders, disks, causes;
 
 	/* Of the recording that is being added, by the catalog's processes. */
 	VEC(struct process_use) uses;

@@ -1,5 +1,7 @@
 #include "profile/accounts.h"
 
+#include <math.h>
+
 #include "base/text.h"
 
 #define SLOW_MEMBER_RATIO 3
@@ -145,8 +147,35 @@ static void abridge_locks(struct accounts *accounts)
 		vec_push(&accounts->locks, others);
 }
 
-void accounts_sort(struct accounts *accounts)
+struct byte_range heap_range(const struct heap_estimate *estimate)
 {
+	double drawn_bytes = 2 * sqrt(estimate->variance);
+	double least =
+		estimate->bytes - hypot(drawn_bytes, estimate->bytes - estimate->least_bytes);
+
+	return (struct byte_range){ fmax(least, fmin(estimate->seen_bytes, estimate->bytes)),
+				    estimate->bytes + hypot(drawn_bytes, estimate->most_bytes -
+										 estimate->bytes) };
+}
+
+static int by_allocated(const void *left, const void *right)
+{
+	const struct heap_site *a = left, *b = right;
+
+	return COMPARE(b->of[HEAP_ALLOCATED].bytes, a->of[HEAP_ALLOCATED].bytes);
+}
+
+static int by_leaked(const void *left, const void *right)
+{
+	const struct heap_site *a = left, *b = right;
+
+	return COMPARE(b->of[HEAP_LEAKED].bytes, a->of[HEAP_LEAKED].bytes)
+		       ?: COMPARE(b->of[HEAP_UNSURE].bytes, a->of[HEAP_UNSURE].bytes) ?: by_allocated(a, b);
+}
+
+void accounts_sort(struct accounts *accounts, enum heap_figure figure)
+{
+	vec_sort(&accounts->heap.sites, figure == HEAP_LEAKED ? by_leaked : by_allocated);
 	vec_sort(&accounts->waits, by_cause_time);
 	vec_sort(&accounts->locks, by_waited_time);
 	abridge_locks(accounts);
@@ -179,4 +208,6 @@ void accounts_release(struct accounts *accounts)
 	vec_free(&accounts->causes);
 	vec_free(&accounts->in_flight);
 	vec_free(&accounts->libraries);
+	vec_free(&accounts->heap.sites);
+	vec_free(&accounts->heap.allocators);
 }

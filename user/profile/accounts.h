@@ -1,7 +1,7 @@
 /* The exact totals of a profile, which stand beside its sampled stacks. */
 #pragma once
 
-#include "base/vec.h"
+#include "base/intern.h"
 #include "recording/records.h"
 
 struct thread_account {
@@ -111,11 +111,50 @@ struct in_flight {
 	uint64_t count, bytes, age_ns;
 };
 
-/* Growth by the innermost module on the stack that is not the C or C++ runtime. */
+/* Growth by the innermost module, or package, on the stack that is not the language's own. */
 struct library_growth {
 	const char *module;
 	uint64_t bytes[MEMORY_KIND_COUNT];
+	uint64_t total_bytes; /* a package's, with all that it loaded or called */
 };
+
+/* A sum of sampled allocations. */
+struct heap_estimate {
+	double bytes, count;
+	double variance;                /* from the drawing of samples */
+	double least_bytes, most_bytes; /* from what is known of the rate between bursts */
+	double seen_bytes;              /* of the samples themselves */
+	uint64_t samples;
+};
+
+enum heap_figure {
+	HEAP_ALLOCATED,
+	HEAP_LEAKED,
+	HEAP_UNSURE, /* not freed in sight, but not known to be still there */
+	HEAP_FIGURES,
+};
+
+/* What one function allocated. */
+struct heap_site {
+	const char *function;
+	struct heap_estimate of[HEAP_FIGURES];
+};
+
+struct heap_account {
+	VEC(struct heap_site) sites;
+	struct heap_estimate of[HEAP_FIGURES];
+	double kind_bytes[HEAP_KIND_COUNT];
+	struct text_list allocators;
+	uint64_t processes; /* whose leaks were written; a recording that was cut short has none */
+	uint64_t sampled_ns, unsampled_ns, overhead_ns, gaps;
+};
+
+/* Where the truth lies, 19 times in 20. */
+struct byte_range {
+	double least, most;
+};
+
+struct byte_range heap_range(const struct heap_estimate *estimate);
 
 /* Over all of the machine's CPUs. A thread counts as running while its CPU is stolen. */
 struct steal {
@@ -142,6 +181,8 @@ struct accounts {
 	VEC(struct in_flight) in_flight;
 	VEC(struct library_growth) libraries;
 	uint64_t grown_bytes[MEMORY_KIND_COUNT];
+	bool libraries_are_packages;
+	struct heap_account heap;
 	struct steal steal;
 };
 
@@ -168,5 +209,6 @@ const struct disk_account *accounts_disk(const struct accounts *accounts, const 
 const struct disk_account *accounts_slow_member(const struct accounts *accounts,
 						const struct disk_account *volume, double *ratio);
 
-void accounts_sort(struct accounts *accounts);
+/* The sites of the heap go by that figure. */
+void accounts_sort(struct accounts *accounts, enum heap_figure figure);
 void accounts_release(struct accounts *accounts);

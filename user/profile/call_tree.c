@@ -133,7 +133,10 @@ static uint32_t under_marker(struct builder *builder, uint32_t node, const char 
 /* Returns the function of the stack's site plus one, or 0 if it has none. */
 static uint32_t site_of(struct builder *builder, struct placing *placing, uint32_t stack)
 {
-	struct site site = roles_site(placing->roles, stack, builder->options->no_inline);
+	struct site site =
+		(views[builder->options->view].trace == TRACE_HEAP
+			 ? roles_allocation_site
+			 : roles_site)(placing->roles, stack, builder->options->no_inline);
 
 	return site.frame ? translation_function(placing->translation, site.frame, site.level) + 1
 			  : 0;

@@ -69,7 +69,8 @@ void metadata_add(struct metadata *metadata, const struct record *record)
 		add_probe(metadata, record->probe);
 	else if (record->type == RECORD_SAMPLE)
 		metadata->cpu_ns += record->sample.weight_ns;
-	else if (record->type == RECORD_GROWTH && record->growth.kind != MEMORY_ANONYMOUS)
+	else if (record->type == RECORD_GROWTH &&
+		 (record->growth.kind == MEMORY_FILE || record->growth.kind == MEMORY_SHARED))
 		metadata->mapped_bytes += record->growth.bytes;
 }
 

@@ -40,7 +40,8 @@ bool module_is_runtime(const struct catalog_module *module)
 	static const char *const runtimes[] = {
 		"ld-linux",    "ld-musl",      "libc.so",    "libm.so",   "libpthread.so",
 		"libgcc_s.so", "libstdc++.so", "libc++.so",  "libjvm.so", "libpython3",
-		"python3",     "libruby",      "libnode.so", "libphp",
+		"python3",     "libruby",      "libnode.so", "libphp",    "libjemalloc",
+		"libtcmalloc", "libmimalloc",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++)
@@ -82,6 +83,22 @@ bool module_is_system(const struct catalog_module *module)
 	if (module->kind == MODULE_PROGRAM)
 		return module_is_runtime(module);
 	return is_of_library(module) || path_is_system(module->path) || module_is_runtime(module);
+}
+
+bool module_is_dependency(const struct catalog_module *module)
+{
+	static const char *const folders[] = {
+		"/site-packages/", "/dist-packages/", "/gems/",
+		"/node_modules/",  "/vendor/",        "/vendor_ruby/"
+	};
+
+	if (strstr(module->path, "/rubygems") || strstr(module->path, "/gems/bundler-"))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		if (strstr(module->path, folders[i]))
+			return true;
+	return module->kind != MODULE_GENERATED && module->kind != MODULE_UNKNOWN &&
+	       !module_is_system(module);
 }
 
 /* A Go function's name begins with the path of its package. A dependency's file has its version. */

@@ -14,6 +14,9 @@ char *name_symbol(const struct catalog_function *function, const struct catalog_
  * is Python or Java's launcher.
  */
 bool module_is_system(const struct catalog_module *module);
+
+/* Whether it is a package, or the program itself: not the system, the language or its loader. */
+bool module_is_dependency(const struct catalog_module *module);
 /* The same for one function, since a Go program is one module. `file` is its source, or "". */
 bool function_is_system(const struct catalog_module *module, const char *name, const char *file);
 

@@ -36,6 +36,8 @@ void overview_add(struct overview *overview, const struct record *record)
 		overview->is_precise = record->event.precision >= EXACT_PRECISION;
 	} else if (record->type == RECORD_EVENT_SAMPLE && !overview->event) {
 		overview->event = "events";
+	} else if (record->type == RECORD_ALLOCATION) {
+		overview->traces |= TRACE_HEAP;
 	} else if (record->type == RECORD_STATES) {
 		overview->traces |= TRACE_BASIC & ~overview->refused;
 	} else if (record->type == RECORD_SAMPLE && !overview->rate_hz &&
@@ -49,12 +51,15 @@ int overview_check_view(const struct overview *overview, const struct view *view
 	if (view->unit == IN_EVENTS && !overview->event)
 		return fail(err, ENODATA, "%s has no event view; record with -e EVENT",
 			    overview->path);
+	if (view->trace & TRACE_HEAP & ~overview->traces)
+		return fail(err, ENODATA, "%s has no %s view; record with --heap", overview->path,
+			    view->name);
 	if (view->trace & overview->refused)
 		return fail(
 			err, ENODATA,
 			"%s has no %s view: that could not be recorded. 'ebprof report' gives the reason and the cure",
 			overview->path, view->name);
-	if (view->trace & ~overview->traces && overview->traces)
+	if (view->trace & ~overview->traces && overview->traces & TRACE_DEFAULT)
 		return fail(err, ENODATA,
 			    "%s has no %s view, because an older ebprof made it; record again",
 			    overview->path, view->name);

@@ -245,7 +245,7 @@ struct summary *summary_builder_finish(struct summary_builder *builder,
 	add_up(builder);
 	summarizer->summary->program =
 		intern_printable(summarizer->texts, builder->busiest_process ?: "");
-	accounts_sort(accounts);
+	accounts_sort(accounts, HEAP_LEAKED);
 	summarize_accounts(summarizer, accounts);
 	if (summarize_parts(summarizer, detail, limits, err))
 		return NULL;

@@ -19,6 +19,10 @@ const struct view views[] = {
 			   .trace = TRACE_WAITS | TRACE_WAKERS, .ranks_callers = true },
 	[VIEW_NETWORK] = { "network", "waiting for a peer", "Requests",
 			   .trace = TRACE_NETWORK, .ranks_callers = true, .totals = TOTALS_OF_TARGET },
+	[VIEW_ALLOC] = { "alloc", "allocation", "Sampled allocations", IN_BYTES,
+			 .trace = TRACE_HEAP, .ranks_callers = true },
+	[VIEW_LEAKS] = { "leaks", "memory that was allocated and not freed", "Sampled blocks", IN_BYTES,
+			 .trace = TRACE_HEAP, .ranks_callers = true },
 	{},
 };
 /* clang-format on */

@@ -13,6 +13,8 @@ enum view_id {
 	VIEW_WAKERS,
 	VIEW_HOLDERS,
 	VIEW_NETWORK,
+	VIEW_ALLOC,
+	VIEW_LEAKS,
 	VIEW_COUNT,
 };
 
@@ -30,7 +32,6 @@ enum view_totals {
 };
 
 struct view {
-
 	const char *name;
 	const char *subject; /* completes "there is no ..." */
 	const char *events;  /* what has a stack in it */

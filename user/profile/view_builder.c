@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "profile/accounting.h"
 #include "profile/counts.h"
+#include "profile/memory_use.h"
 #include "profile/selection.h"
 #include "profile/unnamed.h"
 #include "profile/waits/causes.h"
@@ -16,6 +17,7 @@ struct view_builder {
 	bool only_stacks;
 	struct builder builder;
 	struct accounting accounting;
+	struct memory_use memory;
 
 	/* Of the recording that is being added. */
 	const struct catalog *catalog;
@@ -55,6 +57,7 @@ void view_builder_add(struct view_builder *view, const struct record *record)
 		return;
 	metadata_add(&view->metadata, record);
 	accounting_add(&view->accounting, view->catalog, record);
+	memory_use_add(&view->memory, &view->builder, view->catalog, record);
 }
 
 static void add_warnings(struct builder *builder, const struct warnings *warnings)
@@ -124,6 +127,7 @@ int view_builder_end(struct view_builder *view, const struct overview *overview,
 		return error_result(err);
 	if (!view->only_stacks) {
 		causes_add(&view->accounting, view->waiting);
+		memory_use_end(&view->memory, &view->builder, &view->waiting->roles);
 		accounting_end(&view->accounting, view->catalog, overview->traces & TRACE_WAITS);
 	}
 	add_source(view, overview);
@@ -140,6 +144,8 @@ static uint64_t sample_weight(const struct profile *profile)
 
 	if (profile->view == VIEW_MEMORY)
 		return PAGE_BYTES;
+	if (profile_unit(profile) == IN_BYTES)
+		return MAX(profile_column_unit(profile).weight / 1024, 1);
 	if (profile->view == VIEW_EVENT)
 		return MAX(profile_column_unit(profile).weight / 1000, 1);
 	if (profile->view != VIEW_CPU)
@@ -163,7 +169,8 @@ struct profile *view_builder_finish(struct view_builder *view)
 	selection_describe(profile, options);
 	unnamed_find(profile);
 	profile->sample_weight = sample_weight(profile);
-	accounts_sort(&profile->accounts);
+	accounts_sort(&profile->accounts,
+		      profile->view == VIEW_ALLOC ? HEAP_ALLOCATED : HEAP_LEAKED);
 	return profile;
 }
 
@@ -174,6 +181,7 @@ void view_builder_free(struct view_builder *view)
 	forget_recording(view);
 	metadata_release(&view->metadata);
 	accounting_release(&view->accounting);
+	memory_use_release(&view->memory);
 	builder_release(&view->builder);
 	free(view);
 }

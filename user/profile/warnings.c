@@ -4,14 +4,6 @@
 
 #define USUAL_MAX_NOTES 100
 
-void text_list_add_once(struct text_list *list, const char *text)
-{
-	vec_each (known, list)
-		if (*known == text)
-			return;
-	vec_push(list, text);
-}
-
 void warnings_add(struct warnings *warnings, struct intern *texts, const struct record *record)
 {
 	static const struct profile_options everything;

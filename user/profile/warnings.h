@@ -22,7 +22,4 @@ void warnings_add(struct warnings *warnings, struct intern *texts, const struct 
 /* The recorder's losses, with the samples that damage to the file has cost. */
 struct record_progress warnings_losses(const struct warnings *warnings);
 
-/* Appends a text unless the list has that very pointer. */
-void text_list_add_once(struct text_list *list, const char *text);
-
 void warnings_release(struct warnings *warnings);

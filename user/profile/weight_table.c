@@ -165,6 +165,8 @@ static struct outcome offer_stack(struct placement *placement, const struct weig
 	struct tally tally = group_tally(table, group);
 
 	tally.stack = (struct tally_stack){ key->process, key->stack, key->cut != CUT_NONE };
+	if (views[table->builder->options->view].trace == TRACE_HEAP)
+		tally.stack.frames = roles_above_allocator(&table->waiting->roles, key->stack);
 	tally.detail = key->detail;
 	tally.weight = is_fitted(placement, group) ? fitted(&group->fit, weight.sum)
 						   : weight.sum.certain + weight.sum.estimated;

@@ -333,6 +333,18 @@ static void weigh_memory(struct weights *weights, const struct record *record)
 		  RECORDED(growth, { .certain = growth->bytes }, .state = STATE_OTHER));
 }
 
+static void weigh_heap(struct weights *weights, const struct record *record)
+{
+	const struct record_allocation *allocation = &record->allocation;
+
+	if (record->type ==
+		    (weights->options->view == VIEW_ALLOC ? RECORD_ALLOCATION : RECORD_LEAK) &&
+	    !allocation->is_unsure)
+		add_point(weights, (struct group){},
+			  RECORDED(allocation, { .certain = allocation->weight_bytes },
+				   .state = STATE_OTHER));
+}
+
 static void weigh_event(struct weights *weights, const struct record *record)
 {
 	const struct record_event_sample *sample = &record->event_sample;
@@ -349,7 +361,8 @@ void weights_add(struct weights *weights, const struct record *record)
 		[VIEW_WAIT] = weigh_states,     [VIEW_IO] = weigh_io,
 		[VIEW_MEMORY] = weigh_memory,   [VIEW_EVENT] = weigh_event,
 		[VIEW_WAKERS] = weigh_wakers,   [VIEW_HOLDERS] = weigh_holders,
-		[VIEW_NETWORK] = weigh_network,
+		[VIEW_NETWORK] = weigh_network, [VIEW_ALLOC] = weigh_heap,
+		[VIEW_LEAKS] = weigh_heap,
 	};
 
 	weights->time_ns = record->time_ns;

@@ -18,6 +18,7 @@ NAMER(state_name, state_names)
 NAMER(ending_name, wait_ending_names)
 NAMER(protocol_name, protocol_names)
 NAMER(memory_name, memory_kind_names)
+NAMER(heap_name, heap_kind_names)
 NAMER(operation_name, io_operation_names)
 NAMER(stage_name, io_stage_names)
 NAMER(module_name, module_kind_names)
@@ -42,6 +43,10 @@ static const char *probe_name(uint64_t kind)
 #define CAUSE(owner) FIELD(owner.cause.thread), FIELD(owner.cause.disk), \
 	NAMED(owner.cause.operation, operation_name), FIELD(owner.cause.flags)
 #define TRAFFIC(member) FIELD(peer_use.traffic.member)
+#define ALLOCATION FIELD(allocation.thread), FIELD(allocation.stack), \
+	NAMED(allocation.cut, cut_name), NAMED(allocation.kind, heap_name), \
+	FIELD(allocation.size_bytes), FIELD(allocation.weight_bytes), \
+	FIELD(allocation.least_bytes), FIELD(allocation.most_bytes)
 #define KAFKA(member) FIELD(kafka.totals.member)
 
 static const struct layout layouts[RECORD_TYPE_LIMIT] = {
@@ -156,6 +161,11 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 		KAFKA(arrival_ns), KAFKA(fetch_lags), KAFKA(fetch_lag), KAFKA(commit_lags),
 		KAFKA(commit_lag), KAFKA(heartbeats), KAFKA(joins), KAFKA(joining_ns) } },
 	[RECORD_TITLE] = { "title", CHUNK_DEFINITIONS, { FIELD(title.thread), FIELD(title.text) } },
+	[RECORD_ALLOCATION] = { "allocation", CHUNK_EVENTS, { ALLOCATION } },
+	[RECORD_LEAK] = { "leak", CHUNK_EVENTS, { ALLOCATION, FIELD(allocation.is_unsure) } },
+	[RECORD_HEAP] = { "heap", CHUNK_EVENTS, {
+		FIELD(heap.tgid), FIELD(heap.allocators), FIELD(heap.sampled_ns),
+		FIELD(heap.unsampled_ns), FIELD(heap.overhead_ns), FIELD(heap.gaps) } },
 };
 /* clang-format on */
 

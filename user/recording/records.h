@@ -47,6 +47,9 @@ enum record_type {
 	RECORD_REQUEST = 34,
 	RECORD_KAFKA = 35,
 	RECORD_TITLE = 36,
+	RECORD_ALLOCATION = 37,
+	RECORD_LEAK = 38,
+	RECORD_HEAP = 39,
 	RECORD_TYPE_LIMIT,
 };
 
@@ -345,6 +348,28 @@ struct record_growth {
 	uint64_t bytes;
 };
 
+/* A sampled allocation, made at the record's time. As a leak, it was not freed by the end. */
+struct record_allocation {
+	uint64_t thread;
+	uint64_t stack;
+	uint64_t cut;
+	uint64_t kind;
+	uint64_t size_bytes;
+	uint64_t weight_bytes; /* what it stands for, with itself */
+	/* The same, at either end of what is known of the rate between bursts. */
+	uint64_t least_bytes, most_bytes;
+	uint64_t is_unsure; /* a leak that may have been freed unseen */
+};
+
+/* How one process's heap was watched. It follows the last of its leaks. */
+struct record_heap {
+	uint64_t tgid;
+	const char *allocators;            /* with commas between */
+	uint64_t sampled_ns, unsampled_ns; /* of its CPU time */
+	uint64_t overhead_ns;
+	uint64_t gaps; /* how often the probes went off */
+};
+
 struct record_series {
 	uint64_t id;
 	const char *name;
@@ -465,5 +490,7 @@ struct record {
 		struct record_request request;
 		struct record_kafka kafka;
 		struct record_title title;
+		struct record_allocation allocation;
+		struct record_heap heap;
 	};
 };

@@ -38,7 +38,8 @@ const char *const wait_ending_names[ENDING_COUNT] = {
 	"not_yet", "unseen", "by_thread", "by_interrupt", "never", "not_drawn",
 };
 const char *const protocol_names[PROTOCOL_COUNT] = { "any", "tcp", "udp", "unix" };
-const char *const memory_kind_names[MEMORY_KIND_COUNT] = { "anon", "file", "shmem" };
+const char *const memory_kind_names[MEMORY_KIND_COUNT] = { "anon", "file", "shmem", "cow" };
+const char *const heap_kind_names[HEAP_KIND_COUNT] = { "malloc", "mmap", "java", "go" };
 const char *const io_operation_names[IO_OPERATION_COUNT] = { "read", "write", "flush", "other" };
 const char *const io_stage_names[STAGE_COUNT] = { "queued", "at_device", "inherited" };
 

@@ -89,7 +89,16 @@ enum memory_kind {
 	MEMORY_ANONYMOUS,
 	MEMORY_FILE,
 	MEMORY_SHARED,
+	MEMORY_COPIED, /* on a write, from a page that a fork had left shared */
 	MEMORY_KIND_COUNT,
+};
+
+enum heap_kind {
+	HEAP_MALLOC,
+	HEAP_MMAP,
+	HEAP_JAVA, /* these two are collected, so they have no leaks */
+	HEAP_GO,
+	HEAP_KIND_COUNT,
 };
 
 enum io_operation {
@@ -139,9 +148,11 @@ enum trace_flags {
 	TRACE_MEMORY = 1 << 2,
 	TRACE_WAKERS = 1 << 3,
 	TRACE_NETWORK = 1 << 4,
+	TRACE_HEAP = 1 << 5,
 	/* A traced recording has these unless it says that they were refused. */
 	TRACE_BASIC = TRACE_WAITS | TRACE_IO | TRACE_MEMORY,
-	TRACE_ALL = TRACE_BASIC | TRACE_WAKERS | TRACE_NETWORK,
+	TRACE_DEFAULT = TRACE_BASIC | TRACE_WAKERS | TRACE_NETWORK,
+	TRACE_ALL = TRACE_DEFAULT | TRACE_HEAP,
 };
 
 /* Latencies are counted in buckets, four for each doubling. */
@@ -155,6 +166,7 @@ extern const char *const state_names[STATE_COUNT];
 extern const char *const wait_ending_names[ENDING_COUNT];
 extern const char *const protocol_names[PROTOCOL_COUNT];
 extern const char *const memory_kind_names[MEMORY_KIND_COUNT];
+extern const char *const heap_kind_names[HEAP_KIND_COUNT];
 extern const char *const io_operation_names[IO_OPERATION_COUNT];
 extern const char *const io_stage_names[STAGE_COUNT];
 

@@ -18,6 +18,7 @@ bool work_spec_parse(struct work_spec *spec, const char *text)
 unsigned source_options_uses(const struct source_options *options)
 {
 	return USE_ALWAYS | (options->cpu_only ? 0 : USE_TRACES) |
-	       (options->event ? USE_EVENT : 0) | (options->calls.patterns.count ? USE_CALLS : 0) |
+	       (options->heap_budget_percent ? USE_HEAP : 0) | (options->event ? USE_EVENT : 0) |
+	       (options->calls.patterns.count ? USE_CALLS : 0) |
 	       (options->work.kind == WORK_CALLS ? USE_WORK_CALLS : 0);
 }

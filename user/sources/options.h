@@ -25,12 +25,15 @@ struct calls_options {
 	unsigned budget_percent;
 };
 
+#define DEFAULT_HEAP_BUDGET_PERCENT 3
+
 struct source_options {
 	bool cpu_only;
 	const char *event; /* to sample as well as CPU time, or NULL */
 	struct work_spec work;
 	struct calls_options calls;
-	char *const *command; /* that ebprof starts, or NULL */
+	unsigned heap_budget_percent; /* 0 unless the heap is to be watched */
+	char *const *command;         /* that ebprof starts, or NULL */
 };
 
 /* The set of enum feature_use that they ask for. */

@@ -23,6 +23,8 @@ struct interval {
 	uint64_t state_ns[STATE_COUNT];
 	double work_rate; /* NAN if it was not counted */
 	const char *work_unit;
+	bool has_heap;
+	double live_heap_bytes; /* allocated since the start, and not yet freed */
 };
 
 /* What the sources of one recording share. It lasts until `close`. */

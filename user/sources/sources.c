@@ -1,13 +1,14 @@
 #include "sources/sources.h"
 
 extern const struct event_source cpu_source, waits_source, io_source, memory_source, work_source,
-	network_source, kafka_source, calls_source, events_source, titles_source, timeline_source;
+	network_source, kafka_source, calls_source, events_source, heap_source, titles_source,
+	timeline_source;
 
 /* The timeline comes last, since it shows what the others have added up. */
 const struct event_source *const sources[MAX_SOURCES] = {
-	&cpu_source,    &waits_source,   &io_source,       &memory_source,
-	&work_source,   &network_source, &kafka_source,    &calls_source,
-	&events_source, &titles_source,  &timeline_source,
+	&cpu_source,    &waits_source,   &io_source,     &memory_source,
+	&work_source,   &network_source, &kafka_source,  &calls_source,
+	&events_source, &heap_source,    &titles_source, &timeline_source,
 };
 
 struct feature_list sources_features(void)

@@ -1,7 +1,9 @@
 #include "stacks/stacks.h"
 
+#include "base/text.h"
 #include "emit/stack_table.h"
 #include "process/moved_code.h"
+#include "stacks/probed_returns.h"
 #include "stacks/tail_calls.h"
 #include "unwind/skid.h"
 
@@ -17,7 +19,8 @@ struct stacks {
 	struct runtimes *runtimes;
 	struct stack_table table;
 	struct tail_calls tail_calls;
-	bool has_probes;
+	const char *probe_label; /* NULL if there are no probes */
+	struct probed_returns returns;
 	pid_t loading_tgid; /* whose mapping is being opened */
 
 	/* Of the stack that is being resolved. */
@@ -100,7 +103,7 @@ static struct module *module_of(const struct process_view *view, struct mapping 
 		return mapping->module;
 	stacks->loading_tgid = view->space->tgid;
 	mapping->module = moved_code_trace(stacks->modules, view->space, view->tid, mapping);
-	if (mapping->module && stacks->has_probes)
+	if (mapping->module && stacks->probe_label)
 		emit_warning(
 			stacks->emitter,
 			"the target runs a copy of the code of %s, and calls within that copy are not counted",
@@ -140,7 +143,10 @@ void stacks_apply(struct stacks *stacks, const struct change *change)
 
 void stacks_on_event(struct stacks *stacks, const struct wire_header *event, size_t size)
 {
-	runtimes_on_event(stacks->runtimes, event, size);
+	if (event->type == WIRE_PROBED_RETURNS)
+		probed_returns_keep(&stacks->returns, (const void *)event);
+	else
+		runtimes_on_event(stacks->runtimes, event, size);
 }
 
 uint64_t stacks_poll(struct stacks *stacks, bool is_end)
@@ -235,6 +241,8 @@ static enum stack_cut unwind_user(struct stacks *stacks, const struct wire_stack
 	view.space->is_outsider = stacks->is_of_outsider;
 	runtimes_begin_stack(stacks->runtimes, view.space, event);
 	memcpy(regs.values, wire->registers, sizeof(regs.values));
+	/* The call, and not what follows it, made the allocation. */
+	regs.values[REG_PC] -= event->header.type == WIRE_ALLOCATION && event->detail;
 	if (wire->flags & STACK_32_BIT) {
 		stacks->chain.count = locate(&view, regs.values[REG_PC], stacks->chain.frames);
 		return CUT_NOT_64_BIT;
@@ -319,9 +327,9 @@ struct stack_ref stacks_label(struct stacks *stacks, bool is_kernel, const char 
 	return (struct stack_ref){ stack_table_intern(&stacks->table, &frame, 1), .cut = CUT_NONE };
 }
 
-void stacks_expect_probes(struct stacks *stacks)
+void stacks_expect_probes(struct stacks *stacks, const char *label)
 {
-	stacks->has_probes = true;
+	stacks->probe_label = label;
 }
 
 uint32_t stacks_frame_at(struct stacks *stacks, const struct wire_first_call *event,
@@ -333,6 +341,22 @@ uint32_t stacks_frame_at(struct stacks *stacks, const struct wire_first_call *ev
 	if (!locate(&view, address, &code))
 		return 0;
 	return frame_of(stacks, view.space, &code);
+}
+
+/* A probe's own work allocates nothing in the target. */
+static bool is_probes_own(struct stacks *stacks, const struct wire_stack_event *event,
+			  bool is_in_probe)
+{
+	if (event->header.type == WIRE_GROWTH || event->header.type == WIRE_ALLOCATION)
+		return false;
+	if (is_in_probe || !(event->stack.flags & STACK_HAS_USER))
+		return is_in_probe;
+
+	struct process_view view = view_of(stacks, &event->thread, event->header.time_ns);
+	const struct mapping *mapping =
+		space_find(view.space, event->stack.registers[REG_PC], view.time_ns);
+
+	return mapping && text_equal(mapping->code.path, "[uprobes]");
 }
 
 struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_event *event,
@@ -363,8 +387,9 @@ struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_e
 		stacks->kernel, kernel, kernel_count,
 		event->header.type == WIRE_EVENT_SAMPLE ? WIRE_SAMPLE : event->header.type,
 		kernel_ids, &is_in_probe);
-	if (is_in_probe && stacks->has_probes)
-		return stacks_label(stacks, false, "[counting calls]");
+	if (stacks->probe_label && is_probes_own(stacks, event, is_in_probe))
+		return stacks_label(stacks, false, stacks->probe_label);
+	probed_returns_take(&stacks->returns, event, &copy);
 	stacks->label_count = 0;
 	stacks->is_sleep = false;
 	stacks->is_of_outsider = wire->flags & STACK_OF_OUTSIDER;
@@ -389,6 +414,7 @@ void stacks_free(struct stacks *stacks)
 	modules_free(stacks->modules);
 	frames_free(stacks->frames);
 	tail_calls_release(&stacks->tail_calls);
+	vec_free(&stacks->returns);
 	stack_table_release(&stacks->table);
 	free(stacks);
 }

@@ -53,7 +53,7 @@ struct stack_ref stacks_label(struct stacks *stacks, bool is_kernel, const char 
 uint32_t stacks_frame_at(struct stacks *stacks, const struct wire_first_call *event,
 			 uint64_t address);
 
-/* From now on, a stack that is in the midst of a uprobe becomes the one frame [counting calls]. */
-void stacks_expect_probes(struct stacks *stacks);
+/* From now on, a stack that is in the midst of a uprobe becomes that one frame. */
+void stacks_expect_probes(struct stacks *stacks, const char *label);
 
 void stacks_free(struct stacks *stacks);

@@ -24,6 +24,7 @@ struct stack_copy {
 	uint64_t base;  /* the stack pointer that the thread was born with, or 0 if unknown */
 	bool capped;    /* the stack goes on past the copy */
 	bool has_holes; /* pages that could not be read are zeros in the copy */
+	struct wire_probed_return probed_returns[WIRE_MAX_PROBED_RETURNS];
 };
 
 static inline bool register_get(const struct registers *regs, uint64_t number, uint64_t *value)

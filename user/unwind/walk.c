@@ -147,11 +147,23 @@ static enum unwind_end end_of_step(const struct walk *walk, enum unwind_step ste
 	return walk->stack->capped && is_near_end ? UNWIND_BYTE_LIMIT : UNWIND_LOST;
 }
 
+/* A probe on a return has put the address of the kernel's trampoline in place of the true one. */
+static void undo_return_probe(struct walk *walk)
+{
+	const struct wire_probed_return *probed = walk->stack->probed_returns;
+
+	for (size_t i = 0; i < WIRE_MAX_PROBED_RETURNS && probed[i].address; i++)
+		if (probed[i].sp == walk_sp(walk) && !walk->interrupted)
+			walk->regs.values[REG_PC] = arch_code_address(probed[i].address);
+}
+
 enum unwind_end walk_follow_rules(struct walk *walk)
 {
 	struct call_chain *chain = walk->chain;
 
 	for (;;) {
+		undo_return_probe(walk);
+
 		uint64_t address = walk->regs.values[REG_PC], callee_sp = walk_sp(walk);
 		struct code code;
 

@@ -8,6 +8,7 @@
 #include "symbols/sections.h"
 
 #define MAX_FILES 256
+#define PRELOAD   "LD_PRELOAD="
 #define USUAL_FOLDERS                                                                              \
 	"/usr/local/lib:/lib/" ARCH_TRIPLET ":/usr/lib/" ARCH_TRIPLET ":/lib64:/usr/lib64:/usr/lib"
 
@@ -62,17 +63,29 @@ static void add_libraries(struct intern *paths, Elf *elf, const char *path)
 				  folders, origin, R_OK);
 }
 
+static void add_preloaded(struct intern *paths, const char *list)
+{
+	AUTO_FREE char *names = alloc_text(list);
+
+	for (char *rest = names, *name; (name = strsep(&rest, " :"));)
+		if (*name)
+			add_first(paths, name, USUAL_FOLDERS, "", R_OK);
+}
+
 void needed_by_command(char *const *argv, struct intern *paths)
 {
 	const char *folders = getenv("PATH") ?: "/bin:/usr/bin";
 
+	add_preloaded(paths, getenv("LD_PRELOAD") ?: "");
 	/* Any word may name the real program, as it does after env, taskset or sh -c. */
 	for (; *argv; argv++) {
 		AUTO_FREE char *words = alloc_text(*argv);
 
 		add_first(paths, *argv, folders, "", X_OK);
 		for (char *rest = words, *word; (word = strsep(&rest, " \t\n;&|()"));)
-			if (*word)
+			if (text_starts(word, PRELOAD))
+				add_preloaded(paths, word + strlen(PRELOAD));
+			else if (*word)
 				add_first(paths, word, folders, "", X_OK);
 	}
 	elf_version(EV_CURRENT);

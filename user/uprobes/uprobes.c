@@ -293,9 +293,7 @@ void uprobes_detach(struct uprobes *uprobes, size_t index)
 {
 	struct probed_function *function = uprobes_function(uprobes, index);
 
-	vec_each (link, &function->links)
-		probe_link_remove(*link, &uprobes->removals);
-	vec_free(&function->links);
+	probe_links_remove(&function->links, &uprobes->removals);
 	function->is_detached = true;
 }
 

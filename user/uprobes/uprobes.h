@@ -17,7 +17,7 @@ struct probed_function {
 	bool is_everywhere; /* in every process, not just in those that have been found */
 	bool has_gaps;      /* some of its calls may have gone unseen */
 	bool is_detached;
-	VEC(struct probe_link *) links;
+	struct probe_links links;
 };
 
 struct uprobes;

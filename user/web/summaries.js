@@ -109,6 +109,19 @@ function diskTables({ disks, io_causes, files }) {
 	];
 }
 
+function heapTable({ heap }) {
+	const table = summaryTable("heap", "Heap", heap?.functions, [
+		amountColumn("Not freed", (row) => row.leaked.bytes, "bytes"),
+		textColumn("Allocated by", (row) => row.function),
+		amountColumn("At least", (row) => row.leaked.least_bytes, "bytes"),
+		amountColumn("At most", (row) => row.leaked.most_bytes, "bytes"),
+		amountColumn("Unsure", (row) => row.unsure.bytes, "bytes"),
+		amountColumn("Allocated", (row) => row.allocated.bytes, "bytes"),
+	]);
+	if (table) table.append(html("p", { class: "faint" }, heap.caveats));
+	return table;
+}
+
 export function summaryTables(summary) {
 	const { processes, memory } = summary;
 	return [
@@ -125,6 +138,8 @@ export function summaryTables(summary) {
 			amountColumn("Anonymous", (row) => row.grown_bytes.anon, "bytes"),
 			amountColumn("File-backed", (row) => row.grown_bytes.file, "bytes"),
 			amountColumn("Shared", (row) => row.grown_bytes.shmem, "bytes"),
+			amountColumn("Copied", (row) => row.grown_bytes.cow, "bytes"),
 		]),
+		heapTable(summary),
 	];
 }

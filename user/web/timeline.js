@@ -26,7 +26,8 @@ export class Timeline {
 			});
 		this.from = field("From, in seconds");
 		this.to = field("To, in seconds");
-		const rank = ({ name }) => ["target.cpu", "target.rss", "cpu.user", "target.work"].indexOf(name) >>> 0;
+		const rank = ({ name }) =>
+			["target.cpu", "target.rss", "target.heap", "cpu.user", "target.work"].indexOf(name) >>> 0;
 		const series = timeline.series.filter(({ peak }) => peak > 0).sort((a, b) => rank(a) - rank(b));
 		const strips = series.map((each) => this.seriesStrip(timeline, each));
 		const fold = (isOpen) => {

@@ -15,8 +15,11 @@
 #define LOAD_SLOT      PATTERN(0xffc003ff, 0xf9400211) /* ldr x17, [x16, #offset] */
 #define JUMP_TO_SLOT   EXACTLY(0xd61f0220)             /* br x17 */
 
+#define BRANCH_OPCODE 5 /* b */
+
 __asm__(".pushsection .text\n.p2align 2\n.globl arch_probe_specimen\n"
-	"arch_probe_specimen: mov x0, x1\nret\n.popsection");
+	"arch_probe_specimen: mov x0, x1\nret\n"
+	".globl arch_emulated_specimen\narch_emulated_specimen: ret\n.popsection");
 
 /* A Go function compares its stack pointer with a limit, and if it must grow its stack, starts
  * again. */
@@ -64,6 +67,23 @@ uint64_t arch_probe_offset(int fd, uint64_t offset, uint64_t size_bytes, const c
 	else
 		return offset + skipped;
 	return 0;
+}
+
+bool arch_is_thunk(int fd, uint64_t offset)
+{
+	uint32_t first = 0;
+
+	return pread(fd, &first, sizeof(first), (off_t)offset) > 0 && first >> 26 == BRANCH_OPCODE;
+}
+
+/* No search is made for a cheaper place. The first argument is the first register to be saved. */
+struct probe_place arch_cheap_probe(int fd, uint64_t offset, enum probe_need need)
+{
+	const char *obstacle;
+
+	(void)need;
+	return (struct probe_place){ .offset = arch_probe_offset(fd, offset, sizeof(uint32_t),
+								 &obstacle) };
 }
 
 uint64_t arch_stub_slot(const uint8_t *code, size_t size, uint64_t address)

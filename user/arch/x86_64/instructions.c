@@ -1,5 +1,5 @@
 /* This looks for a few byte patterns, and where those mislead it errs towards refusing. */
-#include "arch/arch.h"
+#include "arch/x86_64/preamble.h"
 
 #define MAX_CODE_BYTES 4096
 #define GO_CHECK_BYTES 16
@@ -9,7 +9,8 @@
 #define JUMP_BYTES       6
 
 __asm__(".pushsection .text\n.globl arch_probe_specimen\n"
-	"arch_probe_specimen: mov %rdi, %rax\nret\n.popsection");
+	"arch_probe_specimen: mov %rdi, %rax\nret\n"
+	".globl arch_emulated_specimen\narch_emulated_specimen: push %rbx\npop %rbx\nret\n.popsection");
 
 static bool begins(const uint8_t *code, const char *bytes)
 {
@@ -38,7 +39,7 @@ static size_t past_go_check(const uint8_t *code)
 /* No loop can begin with endbr64, a push or the making of a frame. */
 static bool has_prologue(const uint8_t *code)
 {
-	return begins(code, "\xf3\x0f\x1e\xfa") || (code[code[0] == 0x41] & 0xf8) == 0x50 ||
+	return begins(code, ENDBR64) || (code[code[0] == 0x41] & 0xf8) == 0x50 ||
 	       begins(code, "\x48\x83\xec") || begins(code, "\x48\x81\xec");
 }
 
@@ -94,6 +95,31 @@ uint64_t arch_probe_offset(int fd, uint64_t offset, uint64_t size_bytes, const c
 	else
 		return offset + skipped;
 	return 0;
+}
+
+bool arch_is_thunk(int fd, uint64_t offset)
+{
+	uint8_t code[sizeof(uint64_t)] = {};
+
+	if (pread(fd, code, sizeof(code) - 1, (off_t)offset) <= 0)
+		return false;
+
+	const uint8_t *first = code + (begins(code, ENDBR64) ? strlen(ENDBR64) : 0);
+
+	return *first == 0xe9 || *first == 0xeb;
+}
+
+struct probe_place arch_cheap_probe(int fd, uint64_t offset, enum probe_need need)
+{
+	uint8_t code[PREAMBLE_BYTES] = {};
+
+	if (pread(fd, code, sizeof(code) - 1, (off_t)offset) <= 0 || is_misread(code))
+		return (struct probe_place){};
+
+	struct probe_place place = preamble_end(code, need);
+
+	place.offset += offset;
+	return place;
 }
 
 /* That is `jmp *slot(%rip)`. */

@@ -7,7 +7,7 @@
 #define ROLES_KNOWN (1U << 31)
 #define NEVER_A_SITE                                                                               \
 	(ROLE_TAKES_LOCK | ROLE_ENTERS_MONITOR | ROLE_QUEUES_ON_LATCH | ROLE_RELEASES_LOCK |       \
-	 ROLE_PLUMBING)
+	 ROLE_PLUMBING | ROLE_ALLOCATES)
 
 enum home {
 	IN_KERNEL = 1 << 0,
@@ -16,7 +16,8 @@ enum home {
 	IN_USER_CODE = IN_SYSTEM | IN_PROGRAM,
 };
 
-/* Parts of symbols, with spaces between. One that must begin the symbol begins with ^. */
+/* Parts of symbols, with spaces between. One that must begin the symbol begins with ^, and a whole
+ * one also ends with $. */
 /* clang-format off */
 static const struct {
 	enum role role;
@@ -60,6 +61,14 @@ static const struct {
 	  "^_start ^_ZNSt ^_ZNKSt ^_ZSt __gthread_ ^_ZN3std ^_ZN4core $LT$std.. ^runtime. ^syscall. "
 	  "^runtime/ ^internal/ ^net. ^os. ^io. ^bufio. ^crypto/tls. ^WaitLatch ^WaitEventSetWait "
 	  "^SetLatch ^ProcWakeup ^ProcLockWakeup ^ProcReleaseLocks ^LockRelease ^ResourceOwnerRelease" },
+	{ ROLE_ALLOCATES, IN_USER_CODE,
+	  "^malloc$ ^calloc$ ^realloc$ ^posix_memalign$ ^aligned_alloc$ ^memalign$ ^mmap$ ^mmap64$ ^__mmap "
+	  "^mremap$ ^__mremap ^__libc_malloc ^__libc_calloc ^__libc_realloc ^_Znwm ^_Znam ^tc_new ^mi_new "
+	  "^__rust_alloc ^__rust_realloc ^__rdl_ ^runtime.mallocgc ^runtime.newobject ^_ZN11AllocTracer" },
+	{ ROLE_PLUMBING, IN_USER_CODE,
+	  "^_ZN5alloc $LT$alloc.. ^_ZN9__gnu_cxx ^xmalloc$ ^xcalloc$ ^xrealloc$ ^xstrdup$ ^zmalloc ^ztry "
+	  "^zcalloc ^zrealloc ^g_malloc ^g_realloc ^CRYPTO_malloc ^CRYPTO_zalloc ^sqlite3Malloc "
+	  "^sqlite3DbMalloc ^sqlite3_malloc ^sqlite3Realloc ^sqlite3_realloc" },
 	{ ROLE_PYTHON_QUEUE, IN_USER_CODE, "_SimpleQueue_get" },
 	{ ROLE_RECEIVES, IN_PROGRAM, "4mpmc 4mpsc mpmc.. mpsc.." },
 	{ ROLE_COLLECTS, IN_USER_CODE,
@@ -78,10 +87,14 @@ static bool has_part(const char *symbol, const char *parts)
 {
 	size_t size = strlen(symbol);
 
-	for (size_t length; (length = strcspn(parts, " ")); parts += length + !!parts[length])
-		if (*parts == '^' ? strncmp(symbol, parts + 1, length - 1) == 0
+	for (size_t length; (length = strcspn(parts, " ")); parts += length + !!parts[length]) {
+		bool is_whole = parts[length - 1] == '$';
+
+		if (*parts == '^' ? !strncmp(symbol, parts + 1, length - 1 - is_whole) &&
+					    (!is_whole || size == length - 2)
 				  : !!memmem(symbol, size, parts, length))
 			return true;
+	}
 	return false;
 }
 
@@ -195,11 +208,14 @@ const char *roles_interrupt(struct roles *roles, uint32_t stack, bool is_interru
 	return state == STATE_DISK ? "[disk]" : state == STATE_SLEEP ? "[timer]" : "[interrupt]";
 }
 
+#define MAX_ALLOCATOR_FRAMES 16
+
 enum rank {
 	RANK_NONE,
 	RANK_KERNEL,
 	RANK_RUNTIME,
-	RANK_LIBRARY, /* or the program's, without a name */
+	RANK_UNNAMED,
+	RANK_LIBRARY,
 	RANK_OWN,
 };
 
@@ -214,7 +230,7 @@ static enum rank rank_of(struct roles *roles, uint32_t frame)
 	if (module_is_runtime(module) || strstr(module->path, "/lib-dynload/") ||
 	    roles_of_frame(roles, frame) & NEVER_A_SITE)
 		return is_named ? RANK_RUNTIME : RANK_KERNEL;
-	return is_named && !module_is_system(module) ? RANK_OWN : RANK_LIBRARY;
+	return !is_named ? RANK_UNNAMED : module_is_system(module) ? RANK_LIBRARY : RANK_OWN;
 }
 
 /* C++ and Rust inline their libraries' locks into the program's functions. */
@@ -230,13 +246,14 @@ static uint32_t own_level(const struct catalog *catalog, const struct catalog_fr
 	return level;
 }
 
-struct site roles_site(struct roles *roles, uint32_t stack, bool no_inline)
+static struct site site_of_rank(struct roles *roles, uint32_t stack, bool no_inline,
+				enum rank enough)
 {
 	const struct catalog *catalog = roles->catalog;
 	enum rank best = RANK_NONE;
 	uint32_t site = 0;
 
-	for (; stack && best < RANK_OWN; stack = catalog->stacks.items[stack].parent) {
+	for (; stack && best < enough; stack = catalog->stacks.items[stack].parent) {
 		uint32_t frame = catalog->stacks.items[stack].frame;
 		enum rank rank = rank_of(roles, frame);
 
@@ -248,6 +265,42 @@ struct site roles_site(struct roles *roles, uint32_t stack, bool no_inline)
 	return (struct site){ site, no_inline || best < RANK_OWN
 					    ? 0
 					    : own_level(catalog, &catalog->frames.items[site]) };
+}
+
+struct site roles_site(struct roles *roles, uint32_t stack, bool no_inline)
+{
+	return site_of_rank(roles, stack, no_inline, RANK_OWN);
+}
+
+struct site roles_allocation_site(struct roles *roles, uint32_t stack, bool no_inline)
+{
+	return site_of_rank(roles, stack, no_inline, RANK_LIBRARY);
+}
+
+static bool is_of_jvm(const struct catalog_module *module)
+{
+	return text_list_has("libjvm.so,[jvm]", path_name(module->path));
+}
+
+uint32_t roles_above_allocator(struct roles *roles, uint32_t stack)
+{
+	const struct catalog *catalog = roles->catalog;
+	uint32_t above = stack;
+	bool is_in_jvm = false;
+
+	for (size_t depth = 0; stack && depth < MAX_ALLOCATOR_FRAMES; depth++) {
+		const struct catalog_stack *at = &catalog->stacks.items[stack];
+		bool allocates = roles_of_frame(roles, at->frame) & ROLE_ALLOCATES;
+
+		is_in_jvm = (is_in_jvm || (allocates && !depth)) &&
+			    is_of_jvm(catalog_frame_module(catalog, at->frame));
+		stack = at->parent;
+		if (stack && (allocates || is_in_jvm))
+			above = stack;
+		else if (rank_of(roles, at->frame) > RANK_RUNTIME)
+			break;
+	}
+	return above;
 }
 
 void roles_release(struct roles *roles)

@@ -27,6 +27,7 @@ enum role {
 	ROLE_INTERRUPT = 1 << 18,
 	ROLE_COLLECTS = 1 << 19, /* garbage */
 	ROLE_RUBY_LOCK = 1 << 20,
+	ROLE_ALLOCATES = 1 << 21, /* it is an allocator, or hands its work straight to one */
 };
 
 /* Set the catalog, which must be complete, zero the rest, and end with roles_release. */
@@ -49,5 +50,11 @@ struct site {
 
 /* The innermost function of the program's own, or the nearest to one. The frame is 0 if none. */
 struct site roles_site(struct roles *roles, uint32_t stack, bool no_inline);
+
+/* The innermost named function, of the program's or a library's, that is no part of a runtime. */
+struct site roles_allocation_site(struct roles *roles, uint32_t stack, bool no_inline);
+
+/* The stack without the allocator's own frames. */
+uint32_t roles_above_allocator(struct roles *roles, uint32_t stack);
 
 void roles_release(struct roles *roles);

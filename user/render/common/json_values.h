@@ -41,3 +41,12 @@ static inline void print_json(FILE *out, const json_t *json)
 	json_dumpf(json, out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
 	fputc('\n', out);
 }
+
+static inline json_t *counts_json(const char *const *names, const uint64_t *counts, size_t count)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < count; i++)
+		json_object_set_new(object, names[i], count_json(counts[i]));
+	return object;
+}

@@ -1,6 +1,7 @@
 #include "render/profile/accounts_json.h"
 
 #include "base/clock.h"
+#include "render/profile/memory_json.h"
 #include "render/profile/waits_json.h"
 
 static json_t *states_json(const uint64_t state_ns[STATE_COUNT])
@@ -11,15 +12,6 @@ static json_t *states_json(const uint64_t state_ns[STATE_COUNT])
 		json_object_set_new(states, state_names[state],
 				    json_real(seconds(state_ns[state])));
 	return states;
-}
-
-static json_t *counts_json(const char *const *names, const uint64_t *counts, size_t count)
-{
-	json_t *object = json_object();
-
-	for (size_t i = 0; i < count; i++)
-		json_object_set_new(object, names[i], count_json(counts[i]));
-	return object;
 }
 
 static json_t *threads_json(const struct accounts *accounts)
@@ -169,21 +161,6 @@ static json_t *idle_states_json(const struct accounts *accounts)
 	return states_json(accounts->idle_ns);
 }
 
-static json_t *memory_json(const struct accounts *accounts)
-{
-	json_t *modules = json_array();
-
-	vec_each (library, &accounts->libraries)
-		json_array_append_new(modules,
-				      json_pack("{ss so}", "module", library->module, "grown_bytes",
-						counts_json(memory_kind_names, library->bytes,
-							    MEMORY_KIND_COUNT)));
-	return json_pack("{so so}", "grown_bytes",
-			 counts_json(memory_kind_names, accounts->grown_bytes, MEMORY_KIND_COUNT),
-
-			 "modules", modules);
-}
-
 void add_accounts_json(json_t *report, const struct profile *profile)
 {
 	static const struct {
@@ -203,6 +180,7 @@ void add_accounts_json(json_t *report, const struct profile *profile)
 		{ "io_causes", causes_json, TRACE_IO },
 		{ "files", files_json, TRACE_IO },
 		{ "memory", memory_json, TRACE_MEMORY },
+		{ "heap", heap_json, TRACE_HEAP },
 	};
 	const struct accounts *accounts = &profile->accounts;
 	json_t *states = states_json(accounts->state_ns);

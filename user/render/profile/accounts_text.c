@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "render/common/paragraph.h"
 #include "render/profile/disks_text.h"
+#include "render/profile/memory_text.h"
 #include "render/profile/peers_text.h"
 #include "render/profile/waits_text.h"
 
@@ -14,7 +15,6 @@
 #define MAX_PROCESSES   8
 #define MAX_TITLE_BYTES 100
 #define MAX_HOLDERS     4
-#define MAX_LIBRARIES   12
 #define MAX_FILES       12
 /* Of waiting: in the default report, and in the views of waits. */
 #define FEW_CAUSES  3
@@ -205,25 +205,6 @@ static void print_files(FILE *out, const struct accounts *accounts)
 	print_more(out, MAX_FILES, accounts->files.count, "files");
 }
 
-static void print_growth_row(FILE *out, const uint64_t bytes[MEMORY_KIND_COUNT], const char *name)
-{
-	for (size_t kind = 0; kind < MEMORY_KIND_COUNT; kind++)
-		fprintf(out, " %11s", bytes_text((double)bytes[kind]).text);
-	fprintf(out, "  %s\n", name);
-}
-
-static void print_memory(FILE *out, const struct accounts *accounts)
-{
-	fprintf(out, "\nResident memory grew by %s, counting what was given back later.\n",
-		bytes_text((double)SUM(accounts->grown_bytes)).text);
-	fprintf(out, " %11s %11s %11s  faulted in by\n", "anonymous", "file-backed", "shared");
-	for (size_t i = 0; i < MIN(accounts->libraries.count, MAX_LIBRARIES); i++)
-		print_growth_row(out, accounts->libraries.items[i].bytes,
-				 accounts->libraries.items[i].module);
-	print_more(out, MAX_LIBRARIES, accounts->libraries.count, "modules");
-	print_growth_row(out, accounts->grown_bytes, "in all");
-}
-
 void print_accounts(FILE *out, const struct profile *profile)
 {
 	const struct accounts *accounts = &profile->accounts;
@@ -232,6 +213,8 @@ void print_accounts(FILE *out, const struct profile *profile)
 		print_disks(out, accounts);
 	else if (profile->view == VIEW_MEMORY)
 		print_memory(out, accounts);
+	else if (profile->view == VIEW_ALLOC || profile->view == VIEW_LEAKS)
+		print_heap(out, profile);
 	else if (profile->view == VIEW_NETWORK)
 		print_peers(out, accounts);
 	else if (accounts->traces & TRACE_WAITS)

@@ -1,11 +1,12 @@
 /* Growth of resident memory, with the stack that caused it. */
 #include "sources/source.h"
 
-_Static_assert((int)WIRE_MEMORY_KINDS == MEMORY_KIND_COUNT && (int)WIRE_FILE_BACKED == MEMORY_FILE,
+_Static_assert((int)WIRE_COPIED == MEMORY_COPIED && (int)WIRE_FILE_BACKED == MEMORY_FILE,
 	       "kinds of memory cross unchanged");
 
 static const struct feature features[] = {
 	{ USE_TRACES, "on_resident", "the memory view", .trace = TRACE_MEMORY },
+	{ USE_TRACES, "on_user_fault,on_new_page", "copies on write", .is_minor = true },
 };
 
 static void on_event(void *state, const struct event *event)

@@ -72,6 +72,8 @@ static void tick(void *context, uint64_t now_ns)
 			   "target.%s", state_names[state]);
 	if (timeline->resident_bytes > 0)
 		meter_emit(&sink, "bytes", (double)timeline->resident_bytes, "target.rss");
+	if (interval->has_heap)
+		meter_emit(&sink, "bytes", interval->live_heap_bytes, "target.heap");
 	meter_emit(&sink, interval->work_unit, interval->work_rate, "target.work");
 	*interval = (struct interval){};
 	timeline->resident_bytes = 0;
