@@ -35,7 +35,7 @@ bool has_lost_unmapping = false;
 struct draw {
 	__u64 size_bytes, site;
 	__u64 address, return_address;
-	__u64 allocator;
+	__u64 allocator, gaps;
 	__u64 weight_bytes, ticket;
 };
 
@@ -80,8 +80,8 @@ static __always_inline bool sample(void *ctx, const struct thread *thread, struc
 	if (!event)
 		return false;
 	event->address = draw->address;
-	event->block =
-		(struct wire_block){ draw->ticket, draw->size_bytes, .allocator = draw->allocator };
+	event->block = (struct wire_block){ draw->ticket, draw->size_bytes, .gaps = draw->gaps,
+					    .allocator = draw->allocator };
 	event->weight_bytes = draw->weight_bytes;
 	event->site = draw->site;
 	event->return_address = draw->return_address;
@@ -232,7 +232,7 @@ int on_heap_return(struct pt_regs *regs)
 		return end_hit(&visit, regs);
 
 	struct draw draw = { call->size_bytes, site_of(call->return_address, call->sp),
-			     result_of(call, regs), .allocator = call->allocator };
+			     result_of(call, regs), .allocator = call->allocator, call->gaps };
 
 	time_trap(&visit);
 	release(&visit, draw.address);
@@ -252,7 +252,7 @@ static __always_inline __u64 sample_on_entry(const struct visit *visit, struct p
 {
 	__u64 return_address = entry_return_address(regs);
 	struct draw draw = { size_bytes, site_of(return_address, PT_REGS_SP(regs)), 0,
-			     return_address, .allocator = allocator };
+			     return_address, .allocator = allocator, visit->heap->gaps };
 
 	if (visit->heap->phase != BURST_SAMPLING ||
 	    !sample(regs, visit->thread, &draw, order_at(visit->now_ns, false)))
@@ -356,7 +356,8 @@ int BPF_PROG(on_heap_syscall, struct pt_regs *regs, long result)
 	__u64 call = HOOKED_SYSCALL_NUMBER(regs);
 	struct visit visit;
 
-	if (call != SYS_URETPROBE && find_visit(&visit, task))
+	/* The system call by which a return probe enters the kernel erases its own number. */
+	if ((__s64)call >= 0 && find_visit(&visit, task))
 		note_progress(&visit, PROGRESS_SYSTEM_CALLS);
 	if (result < 0 || (call != SYS_MMAP && call != SYS_MUNMAP && call != SYS_MREMAP))
 		return 0;

@@ -147,9 +147,25 @@ static void abridge_locks(struct accounts *accounts)
 		vec_push(&accounts->locks, others);
 }
 
-struct byte_range heap_range(const struct heap_estimate *estimate)
+static double variance_between_bursts(const struct heap_account *heap,
+				      const struct heap_estimate *estimate)
 {
-	double drawn_bytes = 2 * sqrt(estimate->variance);
+	double bytes = 0, bursts = 0, groups = 0, squares = 0;
+
+	for (size_t i = 0; i < BURST_GROUPS; i++) {
+		bytes += estimate->group_bytes[i];
+		bursts += heap->group_bursts[i];
+		groups += heap->group_bursts[i] > 0;
+	}
+	for (size_t i = 0; groups > 1 && i < BURST_GROUPS; i++)
+		squares += pow(estimate->group_bytes[i] - bytes * heap->group_bursts[i] / bursts, 2);
+	return groups > 1 ? squares * groups / (groups - 1) : bytes * bytes;
+}
+
+struct byte_range heap_range(const struct heap_account *heap, const struct heap_estimate *estimate)
+{
+	double drawn_bytes =
+		2 * sqrt(fmax(estimate->variance, variance_between_bursts(heap, estimate)));
 	double least =
 		estimate->bytes - hypot(drawn_bytes, estimate->bytes - estimate->least_bytes);
 

@@ -118,6 +118,9 @@ struct library_growth {
 	uint64_t total_bytes; /* a package's, with all that it loaded or called */
 };
 
+/* Bursts are dealt into groups in turn. How the groups differ shows how far to trust their sum. */
+#define BURST_GROUPS 16
+
 /* A sum of sampled allocations. */
 struct heap_estimate {
 	double bytes, count;
@@ -125,6 +128,7 @@ struct heap_estimate {
 	double least_bytes, most_bytes; /* from what is known of the rate between bursts */
 	double seen_bytes;              /* of the samples themselves */
 	uint64_t samples;
+	double group_bytes[BURST_GROUPS]; /* of the samples that stand for gaps */
 };
 
 enum heap_figure {
@@ -147,6 +151,7 @@ struct heap_account {
 	struct text_list allocators;
 	uint64_t processes; /* whose leaks were written; a recording that was cut short has none */
 	uint64_t sampled_ns, unsampled_ns, overhead_ns, gaps;
+	double group_bursts[BURST_GROUPS];
 };
 
 /* Where the truth lies, 19 times in 20. */
@@ -154,7 +159,7 @@ struct byte_range {
 	double least, most;
 };
 
-struct byte_range heap_range(const struct heap_estimate *estimate);
+struct byte_range heap_range(const struct heap_account *heap, const struct heap_estimate *estimate);
 
 /* Over all of the machine's CPUs. A thread counts as running while its CPU is stolen. */
 struct steal {

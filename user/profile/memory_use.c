@@ -29,6 +29,8 @@ static void add_estimate(struct heap_estimate *sum, const struct heap_estimate *
 	sum->most_bytes += part->most_bytes;
 	sum->seen_bytes += part->seen_bytes;
 	sum->samples += part->samples;
+	for (size_t i = 0; i < BURST_GROUPS; i++)
+		sum->group_bytes[i] += part->group_bytes[i];
 }
 
 static void add_allocation(struct stack_memory *row, struct heap_account *heap,
@@ -39,14 +41,16 @@ static void add_allocation(struct stack_memory *row, struct heap_account *heap,
 				  : sample->is_unsure               ? HEAP_UNSURE
 								    : HEAP_LEAKED;
 	double bytes = (double)sample->weight_bytes, size = (double)MAX(sample->size_bytes, 1);
-	const struct heap_estimate estimate = { bytes,
+	struct heap_estimate estimate = { bytes,
 						bytes / size,
 						bytes * MAX(bytes - size, 0),
 						(double)sample->least_bytes,
 						(double)sample->most_bytes,
 						size,
-						1 };
+						.samples = 1 };
 
+	if (sample->burst)
+		estimate.group_bytes[(sample->burst - 1) % BURST_GROUPS] = bytes;
 	add_estimate(&row->of[figure], &estimate);
 	add_estimate(&heap->of[figure], &estimate);
 	if (figure == HEAP_ALLOCATED && sample->kind < HEAP_KIND_COUNT)
@@ -63,6 +67,11 @@ static void add_process(struct builder *builder, const struct record_heap *proce
 	heap->unsampled_ns += process->unsampled_ns;
 	heap->overhead_ns += process->overhead_ns;
 	heap->gaps += process->gaps;
+	for (uint64_t i = 0; i < BURST_GROUPS; i++) {
+		uint64_t bursts = process->gaps / BURST_GROUPS + (i < process->gaps % BURST_GROUPS);
+
+		heap->group_bursts[i] += (double)bursts;
+	}
 	for (char *rest = names, *name; (name = strsep(&rest, ","));)
 		if (*name && heap->allocators.count < MAX_ALLOCATORS)
 			text_list_add_once(&heap->allocators, builder_text(builder, name));

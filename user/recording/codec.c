@@ -46,7 +46,7 @@ static const char *probe_name(uint64_t kind)
 #define ALLOCATION FIELD(allocation.thread), FIELD(allocation.stack), \
 	NAMED(allocation.cut, cut_name), NAMED(allocation.kind, heap_name), \
 	FIELD(allocation.size_bytes), FIELD(allocation.weight_bytes), \
-	FIELD(allocation.least_bytes), FIELD(allocation.most_bytes)
+	FIELD(allocation.least_bytes), FIELD(allocation.most_bytes), FIELD(allocation.burst)
 #define KAFKA(member) FIELD(kafka.totals.member)
 
 static const struct layout layouts[RECORD_TYPE_LIMIT] = {

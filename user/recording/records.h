@@ -358,6 +358,7 @@ struct record_allocation {
 	uint64_t weight_bytes; /* what it stands for, with itself */
 	/* The same, at either end of what is known of the rate between bursts. */
 	uint64_t least_bytes, most_bytes;
+	uint64_t burst;     /* of its process, from 1; 0 if it stands for no gap */
 	uint64_t is_unsure; /* a leak that may have been freed unseen */
 };
 

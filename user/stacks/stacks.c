@@ -343,12 +343,13 @@ uint32_t stacks_frame_at(struct stacks *stacks, const struct wire_first_call *ev
 	return frame_of(stacks, view.space, &code);
 }
 
-/* A probe's own work allocates nothing in the target. */
+/* A probe's own work allocates nothing in the target but the page that it runs in. */
 static bool is_probes_own(struct stacks *stacks, const struct wire_stack_event *event,
 			  bool is_in_probe)
 {
-	if (event->header.type == WIRE_GROWTH || event->header.type == WIRE_ALLOCATION)
+	if (event->header.type == WIRE_ALLOCATION)
 		return false;
+	is_in_probe &= event->header.type != WIRE_GROWTH;
 	if (is_in_probe || !(event->stack.flags & STACK_HAS_USER))
 		return is_in_probe;
 
@@ -356,7 +357,7 @@ static bool is_probes_own(struct stacks *stacks, const struct wire_stack_event *
 	const struct mapping *mapping =
 		space_find(view.space, event->stack.registers[REG_PC], view.time_ns);
 
-	return mapping && text_equal(mapping->code.path, "[uprobes]");
+	return mapping && text_starts(mapping->code.path, "[uprobes");
 }
 
 struct stack_ref stacks_resolve(struct stacks *stacks, const struct wire_stack_event *event,

@@ -29,7 +29,7 @@ static json_t *rounded_json(double amount)
 	return count_json((uint64_t)fmin(amount + 0.5, 0x1p62));
 }
 
-static json_t *with_figures(json_t *object, const struct heap_estimate of[HEAP_FIGURES])
+static json_t *with_figures(json_t *object, const struct heap_account *heap, const struct heap_estimate of[HEAP_FIGURES])
 {
 	static const char *const keys[] = { "allocated", "leaked", "unsure" };
 
@@ -37,8 +37,8 @@ static json_t *with_figures(json_t *object, const struct heap_estimate of[HEAP_F
 		json_object_set_new(
 			object, keys[i],
 			json_pack("{so so so so so}", "bytes", rounded_json(of[i].bytes),
-				  "least_bytes", rounded_json(heap_range(&of[i]).least),
-				  "most_bytes", rounded_json(heap_range(&of[i]).most), "blocks",
+				  "least_bytes", rounded_json(heap_range(heap, &of[i]).least),
+				  "most_bytes", rounded_json(heap_range(heap, &of[i]).most), "blocks",
 				  rounded_json(of[i].count), "samples", count_json(of[i].samples)));
 	return object;
 }
@@ -57,12 +57,12 @@ json_t *heap_json(const struct accounts *accounts)
 	vec_each (site, &heap->sites)
 		json_array_append_new(
 			sites,
-			with_figures(json_pack("{ss?}", "function", site->function), site->of));
+			with_figures(json_pack("{ss?}", "function", site->function), heap, site->of));
 	return with_figures(
 		json_pack("{so so so sf sf sf ss so}", "allocators", allocators,
 			  "allocated_bytes_by_kind", kinds, "bursts", count_json(heap->gaps),
 			  "sampled_s", seconds(heap->sampled_ns), "unsampled_s",
 			  seconds(heap->unsampled_ns), "overhead_s", seconds(heap->overhead_ns),
 			  "caveats", caveats, "functions", sites),
-		heap->of);
+		heap, heap->of);
 }

@@ -39,9 +39,9 @@ void print_memory(FILE *out, const struct accounts *accounts)
 	print_growth_row(out, accounts, &all);
 }
 
-static struct quantity range_text(const struct heap_estimate *estimate)
+static struct quantity range_text(const struct heap_account *heap, const struct heap_estimate *estimate)
 {
-	struct byte_range range = heap_range(estimate);
+	struct byte_range range = heap_range(heap, estimate);
 	struct quantity text = { "exact" };
 
 	if (range.most > range.least)
@@ -93,11 +93,11 @@ char *heap_caveats(const struct heap_account *heap)
 	return text;
 }
 
-static void print_site(FILE *out, const struct heap_estimate of[HEAP_FIGURES],
+static void print_site(FILE *out, const struct heap_account *heap, const struct heap_estimate of[HEAP_FIGURES],
 		       enum heap_figure figure, const char *name)
 {
 	fprintf(out, " %10s  %-22s %8" PRIu64 " %10s", bytes_text(of[figure].bytes).text,
-		range_text(&of[figure]).text, of[figure].samples,
+		range_text(heap, &of[figure]).text, of[figure].samples,
 		bytes_text(of[figure == HEAP_LEAKED ? HEAP_ALLOCATED : HEAP_LEAKED].bytes).text);
 	if (figure == HEAP_LEAKED)
 		fprintf(out, " %10s", bytes_text(of[HEAP_UNSURE].bytes).text);
@@ -126,7 +126,7 @@ void print_heap(FILE *out, const struct profile *profile)
 	vec_each (site, &heap->sites)
 		if ((site->of[figure].samples || site->of[HEAP_UNSURE].samples) &&
 		    count++ < MAX_SITES)
-			print_site(out, site->of, figure, site->function);
+			print_site(out, heap, site->of, figure, site->function);
 	print_more(out, MAX_SITES, count, "functions");
-	print_site(out, heap->of, figure, "in all");
+	print_site(out, heap, heap->of, figure, "in all");
 }

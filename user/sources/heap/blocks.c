@@ -140,8 +140,8 @@ void blocks_update(struct blocks *blocks, const struct block_table *table, size_
 	if (blocks->heap && blocks->heap->gaps && !blocks->heap->end)
 		inspect(blocks, max_inspected);
 	vec_each (block, &blocks->list)
-		if (block->finding == FOUND_FREED && block->address)
-			fates_of(blocks, block->sample.stack)->freed++;
+		if (block->finding == FOUND_FREED)
+			fates_of(blocks, block->sample.stack)->freed += !!block->address;
 	sweep(blocks);
 }
 

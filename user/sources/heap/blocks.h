@@ -13,10 +13,10 @@ struct block {
 	bool is_untraceable; /* there was no probe where its address came back */
 };
 
-/* What became of a stack's blocks that went through a gap. */
+/* What became of a stack's blocks. */
 struct fates {
-	uint32_t freed;
-	/* Those that were seen to be freed, and looked afterwards just as they had before. */
+	uint32_t freed; /* after a gap */
+	/* Those of them that were seen to be freed, and looked afterwards just as they had before. */
 	uint32_t unchanged, unchanged_gaps; /* the second is the most that any had been through */
 };
 
@@ -53,7 +53,7 @@ void blocks_update(struct blocks *blocks, const struct block_table *table, size_
 void blocks_thin(struct blocks *blocks, const struct pace *pace, double mean_bytes,
 		 uint64_t *random);
 
-/* NULL if none has had one. */
+/* NULL if none of the stack's blocks has been freed. */
 const struct fates *blocks_fates(const struct blocks *blocks, uint32_t stack);
 
 /* Forgets them all, as at an exec. */

@@ -1,7 +1,8 @@
 /*
  * A block that has been through a gap may have been freed there, and its address handed out again.
- * Its bytes usually tell. Where a stack's blocks are all alike they do not, and then only age does:
- * an address that is being reused soon turns up in a later burst.
+ * Its bytes usually tell, but not where blocks are alike. Then age is some evidence, since an
+ * address that is being reused soon turns up in a later burst. But a real leak may have taken it for
+ * good, so if the stack is known to free such blocks, they count only for unexplained growth.
  */
 #include "sources/heap/leaks.h"
 
@@ -9,11 +10,12 @@
 
 /* The fewer blocks have turned up again, the further beyond the oldest of them others may. */
 #define HORIZON_MARGIN 8.0
-/* So many of a stack's blocks must have met a later burst, for the lack of frees to mean anything.
- */
+/* So many of a stack's blocks must have met a later burst, for a lack of frees to count. */
 #define MIN_WITNESSES 8
 /* A site with fewer samples, all of one span, may have been called just then. */
 #define MIN_SITE_SAMPLES 3
+/* With the allocator's own share, sure leaks may explain this much more than their estimate. */
+#define SURE_MARGIN 1.3
 
 enum standing {
 	SURE,
@@ -21,12 +23,20 @@ enum standing {
 	UNSURE,
 };
 
+enum likeness {
+	UNIQUE,
+	LIKE_OWN,   /* another block of its stack has the same bytes */
+	LIKE_OTHER, /* one of another stack has */
+};
+
 struct judge {
 	const struct blocks *blocks;
 	const struct pace *pace;
 	struct map witnesses;    /* by stack */
 	struct map site_samples; /* each span's first counts as many */
+	struct map likeness;     /* by appearance */
 	double widest_horizon;
+	bool is_overfull; /* the blocks that seem sure would not fit in the process */
 };
 
 /* After so many gaps, a block that had been freed would have turned up again. */
@@ -42,16 +52,22 @@ static uint32_t gaps_passed(const struct judge *judge, const struct block *block
 	return judge->blocks->heap->gaps - block->wire.gaps;
 }
 
-static void survey(struct judge *judge)
+static uint64_t appearance_of(const struct block *block)
+{
+	return block->wire.fingerprint + 2 * block->wire.size_bytes;
+}
+
+static void count_blocks(struct judge *judge)
 {
 	const struct blocks *blocks = judge->blocks;
 	CLEANUP(map_free) struct map first_of_site = {};
+	CLEANUP(map_free) struct map first_alike = {};
 
-	vec_each (fates, &blocks->fates)
-		judge->widest_horizon = fmax(judge->widest_horizon, horizon_of(fates));
 	for (uint32_t i = 0; i < blocks->list.count; i++) {
 		const struct block *block = &blocks->list.items[i];
+		uint64_t appearance = appearance_of(block);
 		uint32_t first = map_get(&first_of_site, block->site) ?: i + 1;
+		uint32_t alike = map_get(&first_alike, appearance);
 		bool is_other_span =
 			blocks->list.items[first - 1].sample.span != block->sample.span;
 
@@ -62,6 +78,12 @@ static void survey(struct judge *judge)
 		if (block->address && gaps_passed(judge, block) > 1)
 			map_set(&judge->witnesses, block->sample.stack,
 				map_get(&judge->witnesses, block->sample.stack) + 1);
+		if (!alike)
+			map_set(&first_alike, appearance, i + 1);
+		else if (blocks->list.items[alike - 1].sample.stack != block->sample.stack)
+			map_set(&judge->likeness, appearance, LIKE_OTHER);
+		else if (!map_get(&judge->likeness, appearance))
+			map_set(&judge->likeness, appearance, LIKE_OWN);
 	}
 }
 
@@ -69,6 +91,7 @@ static enum standing standing_of(const struct judge *judge, const struct block *
 {
 	enum wire_heap_end end = judge->blocks->heap->end;
 	const struct fates *fates = blocks_fates(judge->blocks, block->sample.stack);
+	enum likeness likeness = map_get(&judge->likeness, appearance_of(block));
 	bool has_witnesses = map_get(&judge->witnesses, block->sample.stack) >= MIN_WITNESSES;
 	uint32_t gaps = gaps_passed(judge, block);
 
@@ -80,9 +103,11 @@ static enum standing standing_of(const struct judge *judge, const struct block *
 	if (end == HEAP_EXITED || gaps <= horizon_of(fates))
 		return UNSURE;
 	if (block->finding == FOUND_REWRITTEN)
-		return fates ? UNSURE : PLAUSIBLE;
-	if (block->finding != FOUND_INTACT)
+		return fates && fates->freed ? UNSURE : PLAUSIBLE;
+	if (block->finding != FOUND_INTACT || (judge->is_overfull && likeness == LIKE_OTHER))
 		return UNSURE;
+	if (horizon_of(fates) || (likeness && (judge->is_overfull || fates)))
+		return PLAUSIBLE;
 	return has_witnesses || gaps > judge->widest_horizon + 1 ? SURE : PLAUSIBLE;
 }
 
@@ -95,41 +120,85 @@ static struct estimate scale_of(const struct judge *judge, const struct block *b
 	return scale;
 }
 
-static struct estimate times(struct estimate scale, double share)
+static double grown_bytes(const struct wire_heap *heap)
 {
-	return (struct estimate){ scale.value * share, scale.least * share, scale.most * share };
+	return (double)((heap->pages - MIN(heap->least_pages, heap->pages)) * page_bytes());
+}
+
+/* A block that was written to has at least a page of it resident. */
+static void survey(struct judge *judge)
+{
+	double page = (double)page_bytes(), resident_bytes = 0;
+
+	vec_each (fates, &judge->blocks->fates)
+		judge->widest_horizon = fmax(judge->widest_horizon, horizon_of(fates));
+	count_blocks(judge);
+	vec_each (block, &judge->blocks->list)
+		if (block->wire.first_word && standing_of(judge, block) == SURE)
+			resident_bytes += block->sample.drawn_bytes * scale_of(judge, block).least *
+					  fmin(page / (double)block->wire.size_bytes, 1);
+	judge->is_overfull =
+		resident_bytes > SURE_MARGIN * page * (double)judge->blocks->heap->pages;
+}
+
+static void release(struct judge *judge)
+{
+	map_free(&judge->witnesses);
+	map_free(&judge->site_samples);
+	map_free(&judge->likeness);
+}
+
+void leaks_fit_pace(const struct blocks *blocks, struct pace *pace, double mapped_bytes)
+{
+	CLEANUP(release) struct judge judge = { blocks, .pace = pace };
+	double bytes_by_ns = 0, explained_bytes = mapped_bytes;
+
+	if (!blocks->heap)
+		return;
+	survey(&judge);
+	vec_each (block, &blocks->list) {
+		const struct span *span = block->sample.span;
+		double scale = scale_of(&judge, block).value;
+
+		if (standing_of(&judge, block) != SURE)
+			continue;
+		if (span->is_busy && scale > 1)
+			bytes_by_ns += block->sample.drawn_bytes * span->gap_ns / span->hits;
+		explained_bytes += block->sample.drawn_bytes * (span->is_busy ? 1 : scale);
+	}
+	pace->fitted_work_ns = bytes_by_ns / fmax(grown_bytes(blocks->heap) - explained_bytes, 1);
 }
 
 void leaks_each(const struct blocks *blocks, const struct pace *pace, double mapped_bytes,
 		leak_visitor *visit, void *context)
 {
 	const struct wire_heap *heap = blocks->heap;
-	struct judge judge = { blocks, .pace = pace };
-	double bytes[UNSURE + 1] = {};
+	CLEANUP(release) struct judge judge = { blocks, .pace = pace };
+	double plausible_bytes = 0, explained_bytes = mapped_bytes;
 
 	if (!heap)
 		return;
 	survey(&judge);
-	vec_each (block, &blocks->list)
-		bytes[standing_of(&judge, block)] +=
-			block->sample.drawn_bytes * scale_of(&judge, block).value;
+	vec_each (block, &blocks->list) {
+		enum standing standing = standing_of(&judge, block);
+		struct estimate bytes = estimate_times(scale_of(&judge, block), block->sample.drawn_bytes);
 
-	double grown_bytes =
-		(double)((heap->pages - MIN(heap->least_pages, heap->pages)) * page_bytes());
+		plausible_bytes += standing == PLAUSIBLE ? bytes.value : 0;
+		explained_bytes += standing == SURE ? fmax(bytes.most, SURE_MARGIN * bytes.value) : 0;
+	}
+
 	double backed =
-		fmin(fmax(grown_bytes - mapped_bytes - bytes[SURE], 0) / bytes[PLAUSIBLE], 1);
+		fmin(fmax(grown_bytes(heap) - explained_bytes, 0) / plausible_bytes, 1);
 
 	vec_each (block, &blocks->list) {
 		enum standing standing = standing_of(&judge, block);
 		double share = standing == SURE ? 1 : standing == PLAUSIBLE ? backed : 0;
 
 		if (share > 0)
-			visit(context, &block->sample, times(scale_of(&judge, block), share),
+			visit(context, &block->sample, estimate_times(scale_of(&judge, block), share),
 			      false);
 		if (share < 1)
-			visit(context, &block->sample, times(scale_of(&judge, block), 1 - share),
+			visit(context, &block->sample, estimate_times(scale_of(&judge, block), 1 - share),
 			      true);
 	}
-	map_free(&judge.witnesses);
-	map_free(&judge.site_samples);
 }

@@ -1,20 +1,25 @@
 #include "sources/heap/pace.h"
 
 #include <math.h>
+#include <stdio.h> //DBG
 
-/* How well the cost of a hit is known. */
-#define COST_ERROR 0.1
+/* A hit costs more than its trap, since it also disturbs the caches and the branch predictor. */
+#define COST_FACTOR 1.2
+#define COST_ERROR  0.15
+/* Work is a little different in a burst, where a thread is behind. */
+#define WORK_ERROR 0.1
 /* A span is busy if its work is less than this much of the cost of its hits. */
-#define BUSY_SHARE 0.5
+#define BUSY_SHARE 0.3
 /* No call of an allocator is quicker. */
 #define LEAST_WORK_NS 5.0
+#define VAGUE_RATIO 2
 #define MIN_TRAPS     8
 /* Events that fell into fewer bursts say little. */
 #define MIN_SPANS  3
 #define MIN_EVENTS 10
 /* A thread that falls behind gathers its work into fewer system calls. */
 static const double progress_errors[PROGRESS_KINDS] = {
-	[PROGRESS_PAGES] = 0.05, [PROGRESS_SYSTEM_CALLS] = 0.3
+	[PROGRESS_PAGES] = 0.05, [PROGRESS_SYSTEM_CALLS] = 0.5
 };
 /* A thread that barely ran in the bursts cannot stand for much. */
 #define MIN_HITS       16
@@ -22,28 +27,37 @@ static const double progress_errors[PROGRESS_KINDS] = {
 
 static double cost_of(const struct pace *pace, const struct wire_stretch *stretch)
 {
-	double emulated_ns = pace->trap_ns ?: (double)pace->costs.emulated_ns;
+	double emulated_ns = COST_FACTOR * (pace->trap_ns ?: (double)pace->costs.emulated_ns);
 
 	return (double)(stretch->hits - stretch->stepped_hits) * emulated_ns +
 	       (double)stretch->stepped_hits * (double)pace->costs.stepped_ns;
 }
 
-static void add_busy(struct pace *pace, const struct span *span, const struct wire_span *wire)
+/* What the counts of events correct by a factor. */
+static double nominal_work_ns(const struct span *span)
 {
-	pace->spans++;
-	pace->hits += span->hits;
-	pace->hit_squares += span->hits * span->hits;
-	pace->gap_ns += span->gap_ns;
-	pace->work_ns += span->work_ns * span->hits;
-	pace->cost_ns += cost_of(pace, &wire->bursts);
+	return span->is_busy ? 1 : span->work_ns;
+}
+
+static void add_span(struct span_sums *all, const struct span *span, const struct wire_span *wire)
+{
+	all->hits += span->hits;
+	all->work_ns += span->work_ns * span->hits;
+	/* In its first, a new program may be filling its heap. */
+	if (!all->spans++)
+		return;
 	for (size_t kind = 0; kind < PROGRESS_KINDS; kind++) {
-		struct progress_sums *sums = &pace->progress[kind];
+		struct progress_sums *sums = &all->progress[kind];
 		double events = (double)wire->bursts.progress[kind];
+		double actual = (double)wire->gaps.progress[kind];
+		double foretold = events * span->gap_ns / (span->hits * nominal_work_ns(span));
 
 		sums->in_bursts += events;
-		sums->in_gaps += (double)wire->gaps.progress[kind];
-		sums->squares += events * events;
-		sums->products += events * span->hits;
+		sums->actual += actual;
+		sums->foretold += foretold;
+		sums->actual_squares += actual * actual;
+		sums->foretold_squares += foretold * foretold;
+		sums->products += actual * foretold;
 	}
 }
 
@@ -60,54 +74,67 @@ void pace_end_span(struct pace *pace, struct span *span, const struct wire_span 
 
 	ended.gap_ns = fmax((double)wire->gaps.cpu_ns - cost_of(pace, &wire->gaps), 0);
 	ended.work_ns = ended.hits ? work_ns / ended.hits : 0;
-	ended.is_busy = ended.hits && work_ns < BUSY_SHARE * cost_ns;
+	ended.is_busy = ended.hits && work_ns <= BUSY_SHARE * cost_ns;
 	pace->sampled_ns += fmax(work_ns, 0);
 	pace->unsampled_ns += ended.gap_ns;
-	if (ended.is_busy && ended.gap_ns)
-		add_busy(pace, &ended, wire);
+	if (ended.hits >= MIN_HITS && ended.gap_ns) {
+		struct span_sums *sums = ended.is_busy ? &pace->busy : &pace->calm;
+
+		sums->cost_ns += cost_ns;
+		add_span(sums, &ended, wire);
+	}
+	if (getenv("DBG")) fprintf(stderr,"span hits %.0f st %llu work %.0f trap %.0f emu %llu gap_us %.0f gaphits %llu pg %llu/%llu sys %llu/%llu\n", ended.hits, wire->bursts.stepped_hits, ended.work_ns, pace->trap_ns, pace->costs.emulated_ns, ended.gap_ns/1e3, wire->gaps.hits, wire->bursts.progress[0], wire->gaps.progress[0], wire->bursts.progress[1], wire->gaps.progress[1]); //DBG
 	if (span)
 		*span = ended;
 }
 
+/* Where the work is lost in the error, the middle of its range is the best guess. */
 static struct estimate timed(double work_ns, double cost_ns)
 {
-	return (struct estimate){ fmax(work_ns, LEAST_WORK_NS),
-				  fmax(work_ns - COST_ERROR * cost_ns, LEAST_WORK_NS),
-				  fmax(work_ns, 0) + COST_ERROR * cost_ns };
+	double error_ns = hypot(COST_ERROR * cost_ns, WORK_ERROR * work_ns);
+	double least_ns = fmax(work_ns - error_ns, LEAST_WORK_NS);
+	double most_ns = fmax(work_ns, LEAST_WORK_NS) + error_ns;
+
+	return (struct estimate){ fmax(work_ns, sqrt(least_ns * most_ns)), least_ns, most_ns };
 }
 
-/* The gaps give the time for each event, and the bursts the events for each hit. */
-static struct estimate counted(const struct pace *pace, enum wire_progress kind)
+/* The factor for the nominal work at which the bursts would have foretold the gaps. */
+static struct estimate counted(const struct span_sums *all, enum wire_progress kind)
 {
-	const struct progress_sums *sums = &pace->progress[kind];
-	double ratio = sums->in_bursts / pace->hits;
+	const struct progress_sums *sums = &all->progress[kind];
+	double spans = all->spans - 1, ratio = sums->foretold / sums->actual;
 
-	if (pace->spans < MIN_SPANS || sums->in_bursts < MIN_EVENTS || sums->in_gaps < MIN_EVENTS)
-		return (struct estimate){ .most = INFINITY };
+	if (spans < MIN_SPANS || sums->in_bursts < MIN_EVENTS || sums->actual < MIN_EVENTS)
+		return (struct estimate){ 1, 1, INFINITY };
 
-	double residuals =
-		sums->squares - 2 * ratio * sums->products + ratio * ratio * pace->hit_squares;
-	double error = sqrt(fmax(residuals, 0) * pace->spans / (pace->spans - 1)) / sums->in_bursts;
-	double work_ns = pace->gap_ns / sums->in_gaps * ratio;
+	double residuals = sums->foretold_squares - 2 * ratio * sums->products +
+			   ratio * ratio * sums->actual_squares;
+	double error = sqrt(fmax(residuals, 0) * spans / (spans - 1)) / sums->foretold;
 	double spread = exp(hypot(2 * error, progress_errors[kind]));
 
-	return (struct estimate){ work_ns, work_ns / spread, work_ns * spread };
+	return (struct estimate){ ratio, ratio / spread, ratio * spread };
 }
 
 /* By whichever measure is closest, of those that the clock allows. */
-static struct estimate busy_work(const struct pace *pace)
+static struct estimate work_of(const struct pace *pace, const struct span *span)
 {
+	const struct span_sums *sums = span->is_busy ? &pace->busy : &pace->calm;
 	const struct estimate by_clock =
-		timed(pace->work_ns / pace->hits, pace->cost_ns / pace->hits);
+		timed(span->is_busy && sums->hits ? sums->work_ns / sums->hits : span->work_ns,
+		      sums->hits ? sums->cost_ns / sums->hits : (double)pace->costs.emulated_ns);
 	struct estimate best = by_clock;
+	double fitted_ns = pace->fitted_work_ns;
 
 	for (enum wire_progress kind = PROGRESS_PAGES; kind < PROGRESS_KINDS; kind++) {
-		struct estimate work = counted(pace, kind);
+		struct estimate work = estimate_times(counted(sums, kind), nominal_work_ns(span));
 
 		if (work.most / work.least < best.most / best.least && work.most > LEAST_WORK_NS &&
 		    work.least < 2 * by_clock.most)
 			best = work;
 	}
+	if (span->is_busy && best.most > VAGUE_RATIO * best.least &&
+	    fitted_ns > best.least / VAGUE_RATIO && fitted_ns < best.most)
+		return (struct estimate){ fitted_ns, fmin(best.least, fitted_ns), best.most };
 	return best;
 }
 
@@ -116,10 +143,7 @@ struct estimate pace_scale(const struct pace *pace, const struct span *span)
 	if (!span || !span->gap_ns || !span->hits)
 		return (struct estimate){ 1, 1, 1 };
 
-	struct estimate work =
-		span->is_busy
-			? busy_work(pace)
-			: timed(span->work_ns, pace->trap_ns ?: (double)pace->costs.stepped_ns);
+	struct estimate work = work_of(pace, span);
 	double gap_ns = span->gap_ns / span->hits,
 	       cap = span->hits < MIN_HITS ? MAX_THIN_SCALE : INFINITY;
 

@@ -1,7 +1,7 @@
 /*
  * How many calls went by in the gaps between bursts. That is a thread's CPU time there, over its
- * own work for each hit of a probe. A hit can cost a hundred times that work, so where the work
- * cannot be timed it is measured in page faults or system calls, which probes do not change.
+ * own work for each hit of a probe. A hit can cost a hundred times that work, so the work is also
+ * measured in page faults and system calls, which probes do not change, and the closest wins.
  */
 #pragma once
 
@@ -16,9 +16,16 @@ struct span {
 	bool has_ended, is_busy; /* in a busy one, that is lost in the cost of the hits */
 };
 
-/* For a ratio of two sums, and its error. */
+/* Of the events in the gaps: how many there were, and how many the bursts foretold. */
 struct progress_sums {
-	double in_bursts, in_gaps, squares, products;
+	double in_bursts, actual, foretold;
+	double actual_squares, foretold_squares, products;
+};
+
+/* Sums over the busy spans, which are taken to have the same work, or over the others. */
+struct span_sums {
+	double spans, hits, work_ns, cost_ns;
+	struct progress_sums progress[PROGRESS_KINDS];
 };
 
 /* One process's. Set the costs, and zero the rest. */
@@ -26,17 +33,20 @@ struct pace {
 	struct wire_heap_costs costs;
 	double trap_ns;                  /* as the process itself last showed it, or 0 */
 	double sampled_ns, unsampled_ns; /* its CPU time, less that in probes */
-
-	/* Over its busy spans. */
-	double spans, hits, hit_squares, gap_ns;
-	double work_ns, cost_ns; /* of those hits */
-	struct progress_sums progress[PROGRESS_KINDS];
+	struct span_sums calm, busy;
+	double fitted_work_ns; /* of busy spans, at which their leaks would explain the growth; or 0 */
 };
 
 /* An estimate, and the range that it may well lie in. */
 struct estimate {
 	double value, least, most;
 };
+
+static inline struct estimate estimate_times(struct estimate estimate, double factor)
+{
+	return (struct estimate){ estimate.value * factor, estimate.least * factor,
+				  estimate.most * factor };
+}
 
 /* `span` is NULL if it had no samples. */
 void pace_end_span(struct pace *pace, struct span *span, const struct wire_span *wire);

@@ -51,6 +51,7 @@ void heap_process_add(struct heap_process *process, struct sample sample,
 	}
 	if (process->waiting.count == MAX_WAITING)
 		heap_process_flush(process, UINT64_MAX);
+	process->used_allocators |= 1U << event->block.allocator % ALLOCATOR_COUNT;
 	sample.span = span_hold(span_of(process, event->serial));
 	vec_push(&process->waiting, sample);
 	if (sample.kind != HEAP_MALLOC)
@@ -73,10 +74,20 @@ void heap_process_end_span(struct heap_process *process, uint64_t serial,
 	*open = process->spans.items[--process->spans.count];
 }
 
+static double mapped_bytes(const struct heap_process *process)
+{
+	double bytes = 0;
+
+	vec_each (mapping, &process->mappings)
+		bytes += mapping->sample.drawn_bytes;
+	return bytes;
+}
+
 void heap_process_flush(struct heap_process *process, uint64_t before_ns)
 {
 	size_t kept = 0;
 
+	leaks_fit_pace(&process->blocks, &process->pace, mapped_bytes(process));
 	vec_each (sample, &process->waiting) {
 		if (sample->time_ns >= before_ns ||
 		    (!sample->span->has_ended && before_ns != UINT64_MAX)) {
@@ -92,13 +103,9 @@ void heap_process_flush(struct heap_process *process, uint64_t before_ns)
 
 static void each_leak(const struct heap_process *process, leak_visitor *visit, void *context)
 {
-	double mapped_bytes = 0;
-
-	vec_each (mapping, &process->mappings) {
+	vec_each (mapping, &process->mappings)
 		visit(context, &mapping->sample, once, process->may_lack_unmappings);
-		mapped_bytes += mapping->sample.drawn_bytes;
-	}
-	leaks_each(&process->blocks, &process->pace, mapped_bytes, visit, context);
+	leaks_each(&process->blocks, &process->pace, mapped_bytes(process), visit, context);
 }
 
 static void add_live(void *bytes, const struct sample *sample, struct estimate scale,
@@ -140,7 +147,7 @@ void heap_process_finish(struct heap_process *process)
 	heap_process_flush(process, UINT64_MAX);
 	each_leak(process, emit_leak, process->emitter);
 	for (unsigned i = 0; i < ALLOCATOR_COUNT; i++) {
-		if (!(process->allocators.allocators >> i & 1))
+		if (!(process->used_allocators >> i & 1))
 			continue;
 		buffer_put(&names, ",", !!names.count);
 		buffer_put(&names, allocator_names[i], strlen(allocator_names[i]));

@@ -23,6 +23,7 @@ struct heap_process {
 	VEC(struct sample) waiting;  /* to be emitted, once their spans' scale has settled */
 
 	struct allocator_set allocators;
+	unsigned used_allocators; /* a bit for each that has had a sample */
 	uint64_t born_ns;
 	struct map call_sites; /* return addresses of operator new, to the time of their probes */
 	unsigned jemalloc_searches;

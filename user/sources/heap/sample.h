@@ -7,6 +7,7 @@
 struct sample {
 	uint64_t time_ns;
 	uint32_t thread, stack;
+	uint32_t burst;
 	enum stack_cut cut;
 	enum heap_kind kind;
 	uint64_t size_bytes;
@@ -28,7 +29,8 @@ static inline void sample_emit(struct emitter *emitter, enum record_type type,
 		.allocation = { sample->thread, sample->stack, sample->cut, sample->kind,
 				sample->size_bytes, whole_bytes(sample->drawn_bytes * scale.value),
 				whole_bytes(sample->drawn_bytes * scale.least),
-				whole_bytes(sample->drawn_bytes * scale.most), is_unsure }
+				whole_bytes(sample->drawn_bytes * scale.most),
+				scale.value > 1 ? sample->burst : 0, is_unsure }
 	};
 
 	emit_at(emitter, sample->time_ns, &record);

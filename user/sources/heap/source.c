@@ -181,6 +181,7 @@ static void on_sampled(struct heap *heap, struct heap_process *process,
 			continue;
 		*early = heap->stacks.items[--heap->stacks.count];
 		sample.kind = kinds[event->block.allocator % ALLOCATOR_COUNT];
+		sample.burst = event->block.gaps + 1;
 		sample.size_bytes = event->block.size_bytes;
 		sample.drawn_bytes = (double)event->weight_bytes;
 		heap_process_add(process, sample, event,

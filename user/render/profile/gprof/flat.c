@@ -23,6 +23,10 @@ static const char ranking_explanation[] =
 	"In this view a stack's time goes to the innermost function of the program's own,\n"
 	"and all waiting for work to one row. The call graph has the whole stacks.\n";
 
+static const char bytes_explanation[] =
+	"In this view, \"time\" means bytes. A stack's bytes go to the innermost function\n"
+	"of the program's own. The call graph has the whole stacks.\n";
+
 struct row {
 	const struct function *function;
 	uint64_t self;
@@ -164,6 +168,7 @@ void gprof_print_flat(struct gprof *gprof)
 	}
 	if (!gprof->options->brief)
 		fprintf(out, "%s%s", explanation,
-			views[profile->view].ranks_callers ? ranking_explanation : "");
+			!views[profile->view].ranks_callers ? ""
+			: profile_unit(profile) == IN_BYTES ? bytes_explanation : ranking_explanation);
 	vec_free(&rows);
 }

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "render/common/remarks.h"
 #include "render/profile/accounts_text.h"
 #include "render/profile/gprof/sections.h"
@@ -51,6 +52,7 @@ static void print_legend(const struct gprof *gprof)
 	const struct profile *profile = gprof->profile;
 	AUTO_FREE char *unit = profile->view == VIEW_CPU
 				       ? alloc_text("samples")
+				: profile_unit(profile) == IN_BYTES ? alloc_printf("units of %s", bytes_text((double)profile->sample_weight).text)
 				       : alloc_printf("units of %g %s",
 						      gprof_amount(gprof, profile->sample_weight),
 						      gprof_unit(gprof));
