@@ -150,7 +150,13 @@ static __always_inline bool is_nested(const struct visit *visit, const struct pt
 		return (__s64)depth >= 0 && BPF_CORE_READ(current_task(), utask, depth);
 	if (visit->own->hit_address != outer->probe_address)
 		return false;
-	return depth ? depth < MAX_NEW_FRAME_BYTES && PT_REGS_PARM1(regs) == outer->size_bytes
+
+	__u64 size = outer->size_bytes;
+
+	/* The size may have been rounded up to an alignment. */
+	return depth ? depth < MAX_NEW_FRAME_BYTES &&
+			       (PT_REGS_PARM1(regs) == size || PT_REGS_PARM3(regs) == size ||
+				PT_REGS_PARM2(regs) - size < PT_REGS_PARM1(regs))
 		     : entry_return_address(regs) == outer->return_address;
 }
 
@@ -251,8 +257,12 @@ static __always_inline __u64 sample_on_entry(const struct visit *visit, struct p
 					     enum wire_allocator allocator, __u64 size_bytes)
 {
 	__u64 return_address = entry_return_address(regs);
-	struct draw draw = { size_bytes, site_of(return_address, PT_REGS_SP(regs)), 0,
-			     return_address, .allocator = allocator, visit->heap->gaps };
+	struct draw draw = { size_bytes,
+			     site_of(return_address, PT_REGS_SP(regs)),
+			     0,
+			     return_address,
+			     .allocator = allocator,
+			     visit->heap->gaps };
 
 	if (visit->heap->phase != BURST_SAMPLING ||
 	    !sample(regs, visit->thread, &draw, order_at(visit->now_ns, false)))

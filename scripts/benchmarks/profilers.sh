@@ -31,6 +31,7 @@ is_attached() {
 	ebprof*) grep -q 'Ctrl-C ends it' log ;;
 	perf*) grep -qs perf_event "/proc/$profiler/maps" && grep -qs "^$SYS_POLL " "/proc/$profiler/syscall" ;;
 	bpftrace) grep -q attached output ;;
+	memleak) grep -q 'Top [0-9]* stacks' output ;;
 	offcputime) grep -qs link_id "/proc/$profiler"/fdinfo/* ;;
 	esac
 }
@@ -43,6 +44,14 @@ await() {
 	done
 }
 
+# Debian keeps the kernel's headers in two folders, and BCC wants one.
+bcc_headers() {
+	local folders=(/usr/src/linux-headers-*)
+
+	[[ -e $work/headers ]] || { mkdir "$work/headers" && printf '%s/.\0' "${folders[@]}" | xargs -0 cp -rsn -t "$work/headers"; }
+	echo "$work/headers"
+}
+
 # Sets `profiler` to its PID.
 start_profiler() {
 	local command
@@ -51,6 +60,8 @@ start_profiler() {
 	case $variant in
 	ebprof* | perf*) command+=(-p "$1") ;;
 	offcputime) command=(offcputime -p "$1") ;;
+	# It compiles its program as it starts. Uprobes need nothing from the headers of this very kernel.
+	memleak) command=(env PYTHONUNBUFFERED=1 BCC_KERNEL_SOURCE="$(bcc_headers)" memleak-bpfcc -p "$1" -o 100 1) ;;
 	bpftrace) command=(bpftrace -B line -e "
 		profile:hz:$RATE_HZ /pid == $1 || curtask->real_parent->tgid == $1/ { @[ustack, kstack] = count(); }
 		interval:ms:100 /!@attached/ { @attached = 1; printf(\"attached\\n\"); }") ;;
@@ -62,13 +73,13 @@ start_profiler() {
 }
 
 attach() {
-	[[ $variant != 'no profiler' ]] || return 0
+	[[ $variant != 'no profiler' && $variant != heaptrack ]] || return 0
 	start_profiler "$1"
 	await "$profiler" log is_attached
 }
 
 detach() {
-	[[ $variant != 'no profiler' ]] || return 0
+	[[ $variant != 'no profiler' && $variant != heaptrack ]] || return 0
 	kill -INT "$profiler" 2>/dev/null || true
 	# perf ends by raising the signal again.
 	wait "$profiler" || (($? == 130)) || { cat log >&2 && return 1; }

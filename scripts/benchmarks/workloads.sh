@@ -1,11 +1,13 @@
 # shellcheck shell=bash
 # The programs to profile: the distribution's own builds, without frame pointers.
 
+launcher=() # the words of a profiler that must start the program itself
+
 # Starts a command that waits until `release`, so that a profiler sees all of it. Sets `target` to
 # its PID. It prints into the file `printed`.
 hold() {
 	mkfifo gate
-	{ read -r <gate && exec "$@" >printed; } &
+	{ read -r <gate && exec "${launcher[@]}" "$@" >printed; } &
 	target=$!
 }
 
@@ -60,7 +62,7 @@ start_redis() {
 	ln -s "$program" redis-server
 	port=$((20000 + SRANDOM % 10000))
 	touch redis.log
-	./redis-server --bind 127.0.0.1 --port "$port" --save '' >redis.log &
+	"${launcher[@]}" ./redis-server --bind 127.0.0.1 --port "$port" --save '' >redis.log &
 	target=$!
 	await "$target" redis.log grep -q 'Ready to accept' redis.log
 }

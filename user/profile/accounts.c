@@ -158,7 +158,8 @@ static double variance_between_bursts(const struct heap_account *heap,
 		groups += heap->group_bursts[i] > 0;
 	}
 	for (size_t i = 0; groups > 1 && i < BURST_GROUPS; i++)
-		squares += pow(estimate->group_bytes[i] - bytes * heap->group_bursts[i] / bursts, 2);
+		squares +=
+			pow(estimate->group_bytes[i] - bytes * heap->group_bursts[i] / bursts, 2);
 	return groups > 1 ? squares * groups / (groups - 1) : bytes * bytes;
 }
 

@@ -141,6 +141,7 @@ enum heap_figure {
 /* What one function allocated. */
 struct heap_site {
 	const char *function;
+	const char *caller; /* the program's own that a library's was called from, or NULL */
 	struct heap_estimate of[HEAP_FIGURES];
 };
 

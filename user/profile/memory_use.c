@@ -42,12 +42,12 @@ static void add_allocation(struct stack_memory *row, struct heap_account *heap,
 								    : HEAP_LEAKED;
 	double bytes = (double)sample->weight_bytes, size = (double)MAX(sample->size_bytes, 1);
 	struct heap_estimate estimate = { bytes,
-						bytes / size,
-						bytes * MAX(bytes - size, 0),
-						(double)sample->least_bytes,
-						(double)sample->most_bytes,
-						size,
-						.samples = 1 };
+					  bytes / size,
+					  bytes * MAX(bytes - size, 0),
+					  (double)sample->least_bytes,
+					  (double)sample->most_bytes,
+					  size,
+					  .samples = 1 };
 
 	if (sample->burst)
 		estimate.group_bytes[(sample->burst - 1) % BURST_GROUPS] = bytes;
@@ -182,15 +182,19 @@ static void add_growth(struct naming *naming, const struct stack_memory *row)
 
 static void add_site(struct naming *naming, const struct stack_memory *row)
 {
-	struct site site = roles_allocation_site(naming->roles,
-						 roles_above_allocator(naming->roles, row->stack),
-						 naming->builder->options->no_inline);
+	uint32_t stack = roles_above_allocator(naming->roles, row->stack);
+	bool no_inline = naming->builder->options->no_inline;
+	struct site site = roles_allocation_site(naming->roles, stack, no_inline);
+	struct site own = roles_own_site(naming->roles, stack, no_inline);
 	const char *function = site.frame ? function_at(naming, site)->title : NULL;
+	const char *caller =
+		own.frame && own.frame != site.frame ? function_at(naming, own)->title : NULL;
 	struct heap_site *sum =
 		intern_row(&naming->use->sites, &naming->builder->profile->accounts.heap.sites,
-			   (uintptr_t)function);
+			   (uintptr_t)function, (uintptr_t)caller);
 
 	sum->function = function;
+	sum->caller = caller;
 	for (size_t figure = 0; figure < HEAP_FIGURES; figure++)
 		add_estimate(&sum->of[figure], &row->of[figure]);
 }

@@ -98,7 +98,7 @@ bool module_is_dependency(const struct catalog_module *module)
 		if (strstr(module->path, folders[i]))
 			return true;
 	return module->kind != MODULE_GENERATED && module->kind != MODULE_UNKNOWN &&
-	       !module_is_system(module);
+	       *module->path != '[' && !module_is_system(module);
 }
 
 /* A Go function's name begins with the path of its package. A dependency's file has its version. */

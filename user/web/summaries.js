@@ -113,6 +113,7 @@ function heapTable({ heap }) {
 	const table = summaryTable("heap", "Heap", heap?.functions, [
 		amountColumn("Not freed", (row) => row.leaked.bytes, "bytes"),
 		textColumn("Allocated by", (row) => row.function),
+		textColumn("Under", (row) => row.caller),
 		amountColumn("At least", (row) => row.leaked.least_bytes, "bytes"),
 		amountColumn("At most", (row) => row.leaked.most_bytes, "bytes"),
 		amountColumn("Unsure", (row) => row.unsure.bytes, "bytes"),

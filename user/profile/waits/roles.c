@@ -277,6 +277,13 @@ struct site roles_allocation_site(struct roles *roles, uint32_t stack, bool no_i
 	return site_of_rank(roles, stack, no_inline, RANK_LIBRARY);
 }
 
+struct site roles_own_site(struct roles *roles, uint32_t stack, bool no_inline)
+{
+	struct site site = roles_site(roles, stack, no_inline);
+
+	return site.frame && rank_of(roles, site.frame) == RANK_OWN ? site : (struct site){};
+}
+
 static bool is_of_jvm(const struct catalog_module *module)
 {
 	return text_list_has("libjvm.so,[jvm]", path_name(module->path));

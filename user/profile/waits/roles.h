@@ -54,6 +54,9 @@ struct site roles_site(struct roles *roles, uint32_t stack, bool no_inline);
 /* The innermost named function, of the program's or a library's, that is no part of a runtime. */
 struct site roles_allocation_site(struct roles *roles, uint32_t stack, bool no_inline);
 
+/* As roles_site, but with no frame unless one is the program's own. */
+struct site roles_own_site(struct roles *roles, uint32_t stack, bool no_inline);
+
 /* The stack without the allocator's own frames. */
 uint32_t roles_above_allocator(struct roles *roles, uint32_t stack);
 

@@ -29,7 +29,8 @@ static json_t *rounded_json(double amount)
 	return count_json((uint64_t)fmin(amount + 0.5, 0x1p62));
 }
 
-static json_t *with_figures(json_t *object, const struct heap_account *heap, const struct heap_estimate of[HEAP_FIGURES])
+static json_t *with_figures(json_t *object, const struct heap_account *heap,
+			    const struct heap_estimate of[HEAP_FIGURES])
 {
 	static const char *const keys[] = { "allocated", "leaked", "unsure" };
 
@@ -38,8 +39,9 @@ static json_t *with_figures(json_t *object, const struct heap_account *heap, con
 			object, keys[i],
 			json_pack("{so so so so so}", "bytes", rounded_json(of[i].bytes),
 				  "least_bytes", rounded_json(heap_range(heap, &of[i]).least),
-				  "most_bytes", rounded_json(heap_range(heap, &of[i]).most), "blocks",
-				  rounded_json(of[i].count), "samples", count_json(of[i].samples)));
+				  "most_bytes", rounded_json(heap_range(heap, &of[i]).most),
+				  "blocks", rounded_json(of[i].count), "samples",
+				  count_json(of[i].samples)));
 	return object;
 }
 
@@ -56,8 +58,9 @@ json_t *heap_json(const struct accounts *accounts)
 				    rounded_json(heap->kind_bytes[kind]));
 	vec_each (site, &heap->sites)
 		json_array_append_new(
-			sites,
-			with_figures(json_pack("{ss?}", "function", site->function), heap, site->of));
+			sites, with_figures(json_pack("{ss? ss?}", "function", site->function,
+						      "caller", site->caller),
+					    heap, site->of));
 	return with_figures(
 		json_pack("{so so so sf sf sf ss so}", "allocators", allocators,
 			  "allocated_bytes_by_kind", kinds, "bursts", count_json(heap->gaps),

@@ -39,7 +39,8 @@ void print_memory(FILE *out, const struct accounts *accounts)
 	print_growth_row(out, accounts, &all);
 }
 
-static struct quantity range_text(const struct heap_account *heap, const struct heap_estimate *estimate)
+static struct quantity range_text(const struct heap_account *heap,
+				  const struct heap_estimate *estimate)
 {
 	struct byte_range range = heap_range(heap, estimate);
 	struct quantity text = { "exact" };
@@ -93,15 +94,16 @@ char *heap_caveats(const struct heap_account *heap)
 	return text;
 }
 
-static void print_site(FILE *out, const struct heap_account *heap, const struct heap_estimate of[HEAP_FIGURES],
-		       enum heap_figure figure, const char *name)
+static void print_site(FILE *out, const struct heap_account *heap,
+		       const struct heap_estimate of[HEAP_FIGURES], enum heap_figure figure,
+		       const char *name, const char *caller)
 {
 	fprintf(out, " %10s  %-22s %8" PRIu64 " %10s", bytes_text(of[figure].bytes).text,
 		range_text(heap, &of[figure]).text, of[figure].samples,
 		bytes_text(of[figure == HEAP_LEAKED ? HEAP_ALLOCATED : HEAP_LEAKED].bytes).text);
 	if (figure == HEAP_LEAKED)
 		fprintf(out, " %10s", bytes_text(of[HEAP_UNSURE].bytes).text);
-	fprintf(out, "  %s\n", name ?: "[unknown]");
+	fprintf(out, "  %s%s%s\n", name ?: "[unknown]", caller ? ", under " : "", caller ?: "");
 }
 
 void print_heap(FILE *out, const struct profile *profile)
@@ -126,7 +128,7 @@ void print_heap(FILE *out, const struct profile *profile)
 	vec_each (site, &heap->sites)
 		if ((site->of[figure].samples || site->of[HEAP_UNSURE].samples) &&
 		    count++ < MAX_SITES)
-			print_site(out, heap, site->of, figure, site->function);
+			print_site(out, heap, site->of, figure, site->function, site->caller);
 	print_more(out, MAX_SITES, count, "functions");
-	print_site(out, heap, heap->of, figure, "in all");
+	print_site(out, heap, heap->of, figure, "in all", NULL);
 }

@@ -16,7 +16,8 @@ struct block {
 /* What became of a stack's blocks. */
 struct fates {
 	uint32_t freed; /* after a gap */
-	/* Those of them that were seen to be freed, and looked afterwards just as they had before. */
+	/* Those of them that were seen to be freed, and looked afterwards just as they had before.
+	 */
 	uint32_t unchanged, unchanged_gaps; /* the second is the most that any had been through */
 };
 

@@ -1,8 +1,8 @@
 /*
  * A block that has been through a gap may have been freed there, and its address handed out again.
  * Its bytes usually tell, but not where blocks are alike. Then age is some evidence, since an
- * address that is being reused soon turns up in a later burst. But a real leak may have taken it for
- * good, so if the stack is known to free such blocks, they count only for unexplained growth.
+ * address that is being reused soon turns up in a later burst. But a real leak may have taken it
+ * for good, so if the stack is known to free such blocks, they count only for unexplained growth.
  */
 #include "sources/heap/leaks.h"
 
@@ -12,8 +12,6 @@
 #define HORIZON_MARGIN 8.0
 /* So many of a stack's blocks must have met a later burst, for a lack of frees to count. */
 #define MIN_WITNESSES 8
-/* A site with fewer samples, all of one span, may have been called just then. */
-#define MIN_SITE_SAMPLES 3
 /* With the allocator's own share, sure leaks may explain this much more than their estimate. */
 #define SURE_MARGIN 1.3
 
@@ -32,9 +30,9 @@ enum likeness {
 struct judge {
 	const struct blocks *blocks;
 	const struct pace *pace;
-	struct map witnesses;    /* by stack */
-	struct map site_samples; /* each span's first counts as many */
-	struct map likeness;     /* by appearance */
+	struct map witnesses; /* by stack */
+	struct map recurring; /* the sites that have blocks from more than one burst */
+	struct map likeness;  /* by appearance */
 	double widest_horizon;
 	bool is_overfull; /* the blocks that seem sure would not fit in the process */
 };
@@ -68,13 +66,10 @@ static void count_blocks(struct judge *judge)
 		uint64_t appearance = appearance_of(block);
 		uint32_t first = map_get(&first_of_site, block->site) ?: i + 1;
 		uint32_t alike = map_get(&first_alike, appearance);
-		bool is_other_span =
-			blocks->list.items[first - 1].sample.span != block->sample.span;
 
 		map_set(&first_of_site, block->site, first);
-		map_set(&judge->site_samples, block->site,
-			map_get(&judge->site_samples, block->site) +
-				(is_other_span ? MIN_SITE_SAMPLES : 1));
+		if (blocks->list.items[first - 1].sample.burst != block->sample.burst)
+			map_set(&judge->recurring, block->site, true);
 		if (block->address && gaps_passed(judge, block) > 1)
 			map_set(&judge->witnesses, block->sample.stack,
 				map_get(&judge->witnesses, block->sample.stack) + 1);
@@ -111,11 +106,12 @@ static enum standing standing_of(const struct judge *judge, const struct block *
 	return has_witnesses || gaps > judge->widest_horizon + 1 ? SURE : PLAUSIBLE;
 }
 
+/* A site that leaked in only one burst may have been called just then. */
 static struct estimate scale_of(const struct judge *judge, const struct block *block)
 {
 	struct estimate scale = pace_scale(judge->pace, block->sample.span);
 
-	if (map_get(&judge->site_samples, block->site) < MIN_SITE_SAMPLES)
+	if (!map_get(&judge->recurring, block->site))
 		scale.value = scale.least = 1;
 	return scale;
 }
@@ -144,7 +140,7 @@ static void survey(struct judge *judge)
 static void release(struct judge *judge)
 {
 	map_free(&judge->witnesses);
-	map_free(&judge->site_samples);
+	map_free(&judge->recurring);
 	map_free(&judge->likeness);
 }
 
@@ -181,24 +177,25 @@ void leaks_each(const struct blocks *blocks, const struct pace *pace, double map
 	survey(&judge);
 	vec_each (block, &blocks->list) {
 		enum standing standing = standing_of(&judge, block);
-		struct estimate bytes = estimate_times(scale_of(&judge, block), block->sample.drawn_bytes);
+		struct estimate bytes =
+			estimate_times(scale_of(&judge, block), block->sample.drawn_bytes);
 
 		plausible_bytes += standing == PLAUSIBLE ? bytes.value : 0;
-		explained_bytes += standing == SURE ? fmax(bytes.most, SURE_MARGIN * bytes.value) : 0;
+		explained_bytes +=
+			standing == SURE ? fmax(bytes.most, SURE_MARGIN * bytes.value) : 0;
 	}
 
-	double backed =
-		fmin(fmax(grown_bytes(heap) - explained_bytes, 0) / plausible_bytes, 1);
+	double backed = fmin(fmax(grown_bytes(heap) - explained_bytes, 0) / plausible_bytes, 1);
 
 	vec_each (block, &blocks->list) {
 		enum standing standing = standing_of(&judge, block);
 		double share = standing == SURE ? 1 : standing == PLAUSIBLE ? backed : 0;
 
 		if (share > 0)
-			visit(context, &block->sample, estimate_times(scale_of(&judge, block), share),
-			      false);
+			visit(context, &block->sample,
+			      estimate_times(scale_of(&judge, block), share), false);
 		if (share < 1)
-			visit(context, &block->sample, estimate_times(scale_of(&judge, block), 1 - share),
-			      true);
+			visit(context, &block->sample,
+			      estimate_times(scale_of(&judge, block), 1 - share), true);
 	}
 }

@@ -1,7 +1,6 @@
 #include "sources/heap/pace.h"
 
 #include <math.h>
-#include <stdio.h> //DBG
 
 /* A hit costs more than its trap, since it also disturbs the caches and the branch predictor. */
 #define COST_FACTOR 1.2
@@ -12,7 +11,7 @@
 #define BUSY_SHARE 0.3
 /* No call of an allocator is quicker. */
 #define LEAST_WORK_NS 5.0
-#define VAGUE_RATIO 2
+#define VAGUE_RATIO   2
 #define MIN_TRAPS     8
 /* Events that fell into fewer bursts say little. */
 #define MIN_SPANS  3
@@ -83,7 +82,6 @@ void pace_end_span(struct pace *pace, struct span *span, const struct wire_span 
 		sums->cost_ns += cost_ns;
 		add_span(sums, &ended, wire);
 	}
-	if (getenv("DBG")) fprintf(stderr,"span hits %.0f st %llu work %.0f trap %.0f emu %llu gap_us %.0f gaphits %llu pg %llu/%llu sys %llu/%llu\n", ended.hits, wire->bursts.stepped_hits, ended.work_ns, pace->trap_ns, pace->costs.emulated_ns, ended.gap_ns/1e3, wire->gaps.hits, wire->bursts.progress[0], wire->gaps.progress[0], wire->bursts.progress[1], wire->gaps.progress[1]); //DBG
 	if (span)
 		*span = ended;
 }

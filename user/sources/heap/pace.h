@@ -34,7 +34,8 @@ struct pace {
 	double trap_ns;                  /* as the process itself last showed it, or 0 */
 	double sampled_ns, unsampled_ns; /* its CPU time, less that in probes */
 	struct span_sums calm, busy;
-	double fitted_work_ns; /* of busy spans, at which their leaks would explain the growth; or 0 */
+	double fitted_work_ns; /* of busy spans, at which their leaks would explain the growth; or 0
+				*/
 };
 
 /* An estimate, and the range that it may well lie in. */

@@ -51,7 +51,8 @@ void heap_process_add(struct heap_process *process, struct sample sample,
 	}
 	if (process->waiting.count == MAX_WAITING)
 		heap_process_flush(process, UINT64_MAX);
-	process->used_allocators |= 1U << event->block.allocator % ALLOCATOR_COUNT;
+	if (event->block.allocator || event->address)
+		process->used_allocators |= 1U << event->block.allocator % ALLOCATOR_COUNT;
 	sample.span = span_hold(span_of(process, event->serial));
 	vec_push(&process->waiting, sample);
 	if (sample.kind != HEAP_MALLOC)

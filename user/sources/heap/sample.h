@@ -24,14 +24,13 @@ static inline uint64_t whole_bytes(double bytes)
 static inline void sample_emit(struct emitter *emitter, enum record_type type,
 			       const struct sample *sample, struct estimate scale, bool is_unsure)
 {
-	struct record record = {
-		type,
-		.allocation = { sample->thread, sample->stack, sample->cut, sample->kind,
-				sample->size_bytes, whole_bytes(sample->drawn_bytes * scale.value),
-				whole_bytes(sample->drawn_bytes * scale.least),
-				whole_bytes(sample->drawn_bytes * scale.most),
-				scale.value > 1 ? sample->burst : 0, is_unsure }
-	};
+	struct record record = { type,
+				 .allocation = { sample->thread, sample->stack, sample->cut,
+						 sample->kind, sample->size_bytes,
+						 whole_bytes(sample->drawn_bytes * scale.value),
+						 whole_bytes(sample->drawn_bytes * scale.least),
+						 whole_bytes(sample->drawn_bytes * scale.most),
+						 scale.value > 1 ? sample->burst : 0, is_unsure } };
 
 	emit_at(emitter, sample->time_ns, &record);
 }

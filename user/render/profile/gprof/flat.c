@@ -169,6 +169,7 @@ void gprof_print_flat(struct gprof *gprof)
 	if (!gprof->options->brief)
 		fprintf(out, "%s%s", explanation,
 			!views[profile->view].ranks_callers ? ""
-			: profile_unit(profile) == IN_BYTES ? bytes_explanation : ranking_explanation);
+			: profile_unit(profile) == IN_BYTES ? bytes_explanation
+							    : ranking_explanation);
 	vec_free(&rows);
 }

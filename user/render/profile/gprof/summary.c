@@ -50,12 +50,14 @@ static void print_filters(FILE *out, const struct profile *profile)
 static void print_legend(const struct gprof *gprof)
 {
 	const struct profile *profile = gprof->profile;
-	AUTO_FREE char *unit = profile->view == VIEW_CPU
-				       ? alloc_text("samples")
-				: profile_unit(profile) == IN_BYTES ? alloc_printf("units of %s", bytes_text((double)profile->sample_weight).text)
-				       : alloc_printf("units of %g %s",
-						      gprof_amount(gprof, profile->sample_weight),
-						      gprof_unit(gprof));
+	AUTO_FREE char *unit =
+		profile->view == VIEW_CPU ? alloc_text("samples")
+		: profile_unit(profile) == IN_BYTES
+			? alloc_printf("units of %s",
+				       bytes_text((double)profile->sample_weight).text)
+			: alloc_printf("units of %g %s",
+				       gprof_amount(gprof, profile->sample_weight),
+				       gprof_unit(gprof));
 
 	fprintf(gprof->out, "\nLegend: %s %s.\n\n",
 		profile->calls.count
