@@ -54,13 +54,19 @@ enum wire_heap_end {
 	HEAP_LOST, /* its first thread has gone, and the probes with it */
 };
 
+#ifdef __bpf__
+#define SHARED_BY_THREADS
+#else
+#define SHARED_BY_THREADS _Atomic
+#endif
+
 /* One process. The recorder has these mapped. */
 struct wire_heap {
 	__u32 tgid;
 	__u32 phase;
-	__u32 round; /* changes with each burst, and often while one goes on */
-	__u32 gaps;  /* how often the probes have gone off */
-	__u32 end;
+	__u32 round;                  /* changes with each burst, and often while one goes on */
+	SHARED_BY_THREADS __u32 gaps; /* how often the probes have gone off */
+	SHARED_BY_THREADS __u32 end;
 	__u32 new_allocator; /* the one that has operator new */
 	__u64 clock;         /* see sampled_clock_ns */
 	__u64 spent_ns;      /* by its threads, in probes */

@@ -56,6 +56,7 @@ take_turns() {
 	rm -rf "$work/figures" && mkdir "$work/figures"
 	for ((round = 0; round < ${rounds:?}; round++)); do
 		for each in "${variants[@]}"; do
+			[[ $each != memleak || $round == 0 ]] || continue # one turn takes minutes
 			[[ -e "$work/figures/failure of $each" ]] || take_turn "$1" "$each"
 		done
 	done

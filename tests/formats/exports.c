@@ -65,10 +65,11 @@ Test(exports, pprof_has_units_lines_and_build_ids)
 	static const char *const kinds[][2] = {
 		{ "cpu", "cpu/nanoseconds" },   { "wall", "wall/nanoseconds" },
 		{ "wait", "wait/nanoseconds" }, { "io", "io/nanoseconds" },
-		{ "memory", "memory/bytes" },
+		{ "memory", "memory/bytes" },   { "alloc", "alloc/bytes" },
+		{ "leaks", "leaks/bytes" },
 	};
 
-	must("gcc -O2 -g -D_GNU_SOURCE \"$SOURCES\"/../shares.c -o shares && ebprof record sh -c 'sleep 0.2; exec ./shares 1'");
+	must("gcc -O2 -g -D_GNU_SOURCE \"$SOURCES\"/../shares.c -o shares && ebprof record --heap sh -c 'sleep 0.2; exec ./shares 1'");
 	for (size_t i = ARRAY_SIZE(kinds); i--;) {
 		must(fmt("ebprof report --view %s -o profile.pb.gz", kinds[i][0]));
 		assert_has(pprof("-raw"), kinds[i][1]);

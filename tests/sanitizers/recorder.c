@@ -41,6 +41,11 @@ Test(sanitizers, waits_disks_and_memory)
 	check("--log-dir logs sh -c 'waits 0.7; bounce 0.5; uring file'", "wait", ";take_lock;");
 }
 
+Test(sanitizers, the_heap)
+{
+	check("--heap sh -c 'allocs; leaky 0.6 50e6 200e6 1024 100'", "alloc", ";churn");
+}
+
 Test(sanitizers, a_running_target)
 {
 	struct job sleeper = start("stacks coroutine 5 asleep"), busy = start("shares 200");

@@ -50,7 +50,7 @@ static const struct argp_option options[] = {
 	{ "calls", OPTION_CALLS, "[MODULE:]GLOB", 0, "Count the calls of those functions exactly, by caller; may be repeated", 0 },
 	{ "calls-budget", OPTION_CALLS_BUDGET, "PERCENT", 0, "Stop counting a function if counting takes more of the target's CPU time (10; 100 for never)", 0 },
 	{ "heap", OPTION_HEAP, NULL, 0, "Also sample allocations, for 'ebprof report --view alloc' and '--view leaks'", 0 },
-	{ "heap-budget", OPTION_HEAP_BUDGET, "PERCENT", 0, "The same, with that much of the target's CPU time for its probes (3; 100 to see every call)", 0 },
+	{ "heap-budget", OPTION_HEAP_BUDGET, "PERCENT", 0, "The same, with that much of the target's CPU time for its probes (2; 100 to see every call)", 0 },
 	{ "work", OPTION_WORK, "SPEC", 0, "The unit of work: bytes taken in (the default), calls:FUNCTION, or file:PATH for a counter", 0 },
 	{ "probe", OPTION_PROBE, NULL, 0, "Then measure the machine itself for about 2 s, for 'ebprof diagnose'", 0 },
 	{ "probe-delay", OPTION_PROBE_DELAY, "SECONDS", 0, "The same, after a wait, so that machines that share hardware take turns", 0 },

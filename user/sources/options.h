@@ -25,7 +25,7 @@ struct calls_options {
 	unsigned budget_percent;
 };
 
-#define DEFAULT_HEAP_BUDGET_PERCENT 3
+#define DEFAULT_HEAP_BUDGET_PERCENT 2
 
 struct source_options {
 	bool cpu_only;

@@ -1,5 +1,6 @@
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.zip.Deflater;
 
 /**
@@ -18,21 +19,23 @@ public class Leaks {
         new Deflater().end();
     }
 
-    static void most() {
-        for (int i = 0; i < 30000; i++) last = new byte[184];
+    static void most(int count) {
+        for (int i = 0; i < 3 * count; i++) last = new byte[184];
     }
 
-    static void some() {
-        for (int i = 0; i < 10000; i++) last = new byte[184];
+    static void some(int count) {
+        for (int i = 0; i < count; i++) last = new byte[184];
     }
 
     public static void main(String[] arguments) throws InterruptedException {
+        Random lengths = new Random(1);
         System.out.println("ready");
         while (true) {
             forget();
             for (int i = 0; i < 8; i++) finish();
-            most();
-            some();
+            // Rounds of one length could fall into step with the thread's buffers.
+            most(lengths.nextInt(20000));
+            some(lengths.nextInt(20000));
             Thread.sleep(10);
         }
     }

@@ -340,17 +340,28 @@ int bursts_start(struct bursts *bursts, struct error *err)
 	return code ? fail(err, code, "--heap: cannot start its thread: %m") : 0;
 }
 
-struct wire_heap *bursts_heap(struct bursts *bursts, size_t slot)
+size_t bursts_list(struct bursts *bursts, uint32_t tgids[WIRE_MAX_HEAPS])
 {
-	return &bursts->heaps[slot];
+	size_t count = 0;
+
+	pthread_mutex_lock(&bursts->lock);
+	for (size_t slot = 0; slot < WIRE_MAX_HEAPS; slot++)
+		if (bursts->watches[slot].heap)
+			tgids[count++] = bursts->heaps[slot].tgid;
+	pthread_mutex_unlock(&bursts->lock);
+	return count;
 }
 
 struct wire_heap *bursts_find(struct bursts *bursts, pid_t tgid)
 {
-	uint32_t slot = WIRE_MAX_HEAPS;
+	struct wire_heap *heap = NULL;
 
-	bpf_map_lookup_elem(bursts->slots_fd, &tgid, &slot);
-	return slot < WIRE_MAX_HEAPS ? &bursts->heaps[slot] : NULL;
+	pthread_mutex_lock(&bursts->lock);
+	for (size_t slot = 0; slot < WIRE_MAX_HEAPS && !heap; slot++)
+		if (bursts->heaps[slot].tgid == (uint32_t)tgid)
+			heap = bursts->watches[slot].heap;
+	pthread_mutex_unlock(&bursts->lock);
+	return heap;
 }
 
 static void unprobe(struct bursts *bursts, struct watch *watch)

@@ -20,10 +20,10 @@ void bursts_add(struct bursts *bursts, pid_t tgid);
 /* Begins to earn the budget. */
 int bursts_start(struct bursts *bursts, struct error *err);
 
-/* What BPF keeps of the process in that slot, which is free while its ID is 0. */
-struct wire_heap *bursts_heap(struct bursts *bursts, size_t slot);
+/* Fills in the processes that have a slot, and returns how many. */
+size_t bursts_list(struct bursts *bursts, uint32_t tgids[WIRE_MAX_HEAPS]);
 
-/* NULL if the process has no slot. */
+/* What BPF keeps of the process, or NULL if it has no slot. */
 struct wire_heap *bursts_find(struct bursts *bursts, pid_t tgid);
 
 /* Frees the slot of a process that has ended. */

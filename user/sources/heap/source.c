@@ -291,14 +291,14 @@ static void tick(void *state, uint64_t now_ns)
 {
 	struct heap *heap = state;
 	struct interval *interval = &heap->context->interval;
+	uint32_t tgids[WIRE_MAX_HEAPS];
 	CLEANUP(block_table_release)
 	struct block_table table =
 		block_table_read(programs_map_fd(heap->context->programs, "blocks"),
 				 heap->has_stopped ? UINT64_MAX : now_ns - MAX_CALL_NS);
 
-	for (size_t slot = 0; slot < WIRE_MAX_HEAPS; slot++)
-		if (bursts_heap(heap->bursts, slot)->tgid)
-			process_of(heap, bursts_heap(heap->bursts, slot)->tgid);
+	for (size_t i = bursts_list(heap->bursts, tgids); i--;)
+		process_of(heap, tgids[i]);
 	interval->has_heap = true;
 	vec_each (each, &heap->processes) {
 		struct heap_process *process = *each;
