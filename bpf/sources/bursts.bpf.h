@@ -210,11 +210,13 @@ static __always_inline void wind_down(struct wire_heap *heap, __u64 now_ns)
 }
 
 /* Returns false if the hit is no business of ours. Otherwise end_hit must follow. */
-static __always_inline bool begin_hit(struct visit *visit)
+static __always_inline bool begin_hit(struct visit *visit, const struct pt_regs *regs)
 {
 	visit->now_ns = bpf_ktime_get_ns();
 	if (!is_recording(visit->now_ns) || !find_visit(visit, current_task()))
 		return false;
+	visit->own->sp = PT_REGS_SP(regs);
+	visit->own->ip = PT_REGS_IP(regs);
 	advance(visit);
 	return true;
 }

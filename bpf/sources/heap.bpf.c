@@ -31,14 +31,6 @@ struct {
 
 bool has_lost_unmapping = false;
 
-/* One allocation, as it is drawn. */
-struct draw {
-	__u64 size_bytes, site;
-	__u64 address, return_address;
-	__u64 allocator, gaps;
-	__u64 weight_bytes, ticket;
-};
-
 /* The depth of the stack tells apart most of the callers of a wrapper. */
 static __always_inline __u64 site_of(__u64 return_address, __u64 sp)
 {
@@ -142,9 +134,9 @@ static __always_inline bool is_current(const struct visit *visit)
 static __always_inline bool is_nested(const struct visit *visit, const struct pt_regs *regs)
 {
 	const struct heap_call *outer = &visit->own->call;
-	__u64 depth = outer->sp - PT_REGS_SP(regs);
+	__u64 depth = outer->sp - visit->own->sp;
 
-	if (!is_current(visit) || PT_REGS_IP(regs) == outer->probe_address)
+	if (!is_current(visit) || visit->own->ip == outer->probe_address)
 		return false;
 	if (outer->kind != CALL_NEW)
 		return (__s64)depth >= 0 && BPF_CORE_READ(current_task(), utask, depth);
@@ -171,15 +163,16 @@ static __always_inline struct heap_call *begin_call(const struct visit *visit,
 		return NULL;
 	if (is_nested(visit, regs)) {
 		if (call->kind == CALL_NEW) /* the return of this call will give its address */
-			call->sp = PT_REGS_SP(regs);
+			call->sp = visit->own->sp;
 		return NULL;
 	}
+	visit->heap->allocations += visit->heap->phase == BURST_SAMPLING;
 	*call = (struct heap_call){ kind,
 				    allocator,
 				    visit->heap->gaps,
-				    PT_REGS_SP(regs),
+				    visit->own->sp,
 				    entry_return_address(regs),
-				    .probe_address = PT_REGS_IP(regs) };
+				    .probe_address = visit->own->ip };
 	return call;
 }
 
@@ -190,12 +183,14 @@ int on_heap_call(struct pt_regs *regs)
 	__u64 second = PT_REGS_PARM2(regs), third = PT_REGS_PARM3(regs);
 	struct visit visit;
 
-	if (!begin_hit(&visit))
+	if (!begin_hit(&visit, regs))
 		return 0;
 	bpf_probe_read_kernel(&first, sizeof(first),
 			      (__u64 *)address_of(regs) + COOKIE_WORD(cookie));
-	if (kind == CALL_FREE || kind == CALL_REALLOC)
+	if (first && (kind == CALL_FREE || kind == CALL_REALLOC)) {
+		visit.heap->frees += visit.heap->phase == BURST_SAMPLING;
 		release(&visit, first);
+	}
 
 	struct heap_call *call =
 		kind == CALL_FREE ? NULL : begin_call(&visit, regs, kind, COOKIE_ALLOCATOR(cookie));
@@ -229,25 +224,27 @@ int on_heap_return(struct pt_regs *regs)
 {
 	struct visit visit;
 
-	if (!begin_hit(&visit))
+	if (!begin_hit(&visit, regs))
 		return 0;
 
 	struct heap_call *call = &visit.own->call;
 
-	if (!is_current(&visit) || PT_REGS_SP(regs) != call->sp + PUSHED_RETURN_BYTES)
+	if (!is_current(&visit) || visit.own->sp != call->sp + PUSHED_RETURN_BYTES)
 		return end_hit(&visit, regs);
 
-	struct draw draw = { call->size_bytes, site_of(call->return_address, call->sp),
-			     result_of(call, regs), .allocator = call->allocator, call->gaps };
+	struct draw *draw = &visit.own->draw;
+
+	*draw = (struct draw){ call->size_bytes, site_of(call->return_address, call->sp),
+			       result_of(call, regs), .allocator = call->allocator, call->gaps };
 
 	time_trap(&visit);
-	release(&visit, draw.address);
-	if (draw.address && call->kind != CALL_NEW && visit.heap->phase == BURST_SAMPLING &&
-	    !is_own_mapping(call, draw.address) &&
-	    sample(regs, visit.thread, &draw, order_at(visit.now_ns, true)))
-		call->ticket = draw.ticket;
-	if (draw.address && call->ticket)
-		keep_block(visit.heap, call, draw.address);
+	release(&visit, draw->address);
+	if (draw->address && call->kind != CALL_NEW && visit.heap->phase == BURST_SAMPLING &&
+	    !is_own_mapping(call, draw->address) &&
+	    sample(regs, visit.thread, draw, order_at(visit.now_ns, true)))
+		call->ticket = draw->ticket;
+	if (draw->address && call->ticket)
+		keep_block(visit.heap, call, draw->address);
 	call->kind = CALL_NONE;
 	return end_hit(&visit, regs);
 }
@@ -257,17 +254,19 @@ static __always_inline __u64 sample_on_entry(const struct visit *visit, struct p
 					     enum wire_allocator allocator, __u64 size_bytes)
 {
 	__u64 return_address = entry_return_address(regs);
-	struct draw draw = { size_bytes,
-			     site_of(return_address, PT_REGS_SP(regs)),
-			     0,
-			     return_address,
-			     .allocator = allocator,
-			     visit->heap->gaps };
+	struct draw *draw = &visit->own->draw;
+
+	*draw = (struct draw){ size_bytes,
+			       site_of(return_address, visit->own->sp),
+			       0,
+			       return_address,
+			       .allocator = allocator,
+			       visit->heap->gaps };
 
 	if (visit->heap->phase != BURST_SAMPLING ||
-	    !sample(regs, visit->thread, &draw, order_at(visit->now_ns, false)))
+	    !sample(regs, visit->thread, draw, order_at(visit->now_ns, false)))
 		return 0;
-	return draw.ticket;
+	return draw->ticket;
 }
 
 SEC("uprobe")
@@ -275,7 +274,7 @@ int on_heap_new(struct pt_regs *regs)
 {
 	struct visit visit;
 
-	if (!begin_hit(&visit))
+	if (!begin_hit(&visit, regs))
 		return 0;
 
 	struct heap_call *call = begin_call(&visit, regs, CALL_NEW, visit.heap->new_allocator);
@@ -293,7 +292,7 @@ int on_heap_jvm(struct pt_regs *regs)
 {
 	struct visit visit;
 
-	if (!begin_hit(&visit))
+	if (!begin_hit(&visit, regs))
 		return 0;
 	sample_on_entry(&visit, regs, ALLOCATOR_JVM, PT_REGS_PARM3(regs));
 	return end_hit(&visit, regs);
@@ -305,7 +304,7 @@ int on_heap_go(struct pt_regs *regs)
 {
 	struct visit visit;
 
-	if (!begin_hit(&visit))
+	if (!begin_hit(&visit, regs))
 		return 0;
 	sample_on_entry(&visit, regs, ALLOCATOR_GO, GO_SECOND_ARGUMENT(regs));
 	return end_hit(&visit, regs);

@@ -72,6 +72,7 @@ struct wire_heap {
 	__u64 spent_ns;      /* by its threads, in probes */
 	__u64 limit_ns;      /* of that, at which the burst closes */
 	__u64 closing_hits;
+	__u64 allocations, frees; /* that were seen while sampling */
 	__u64 pages, least_pages; /* resident and anonymous */
 	__u64 jemalloc_root;      /* of its radix tree, or 0 */
 	__u32 jemalloc_quantum;   /* as a power of 2 */
@@ -113,6 +114,14 @@ struct wire_span {
 	__u64 traps, trap_ns; /* the time from a call's probe to its return's, which is all cost */
 };
 
+/* One allocation, as it is drawn. */
+struct draw {
+	__u64 size_bytes, site;
+	__u64 address, return_address;
+	__u64 allocator, gaps;
+	__u64 weight_bytes, ticket;
+};
+
 struct wire_heap_thread {
 	__u64 serial;
 	__u32 tgid, round;
@@ -129,6 +138,10 @@ struct wire_heap_thread {
 		__u64 result_address; /* for posix_memalign */
 		__u64 ticket;         /* for operator new, whose stack is taken as it begins */
 	} call;
+
+	/* Of the hit that is being handled. Linux 5.10 has no room for these on the stack. */
+	__u64 sp, ip;
+	struct draw draw;
 };
 
 struct wire_block_key {

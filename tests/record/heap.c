@@ -5,6 +5,12 @@
 
 SCRATCH_SUITE(heap);
 
+static void need_real_speed(void)
+{
+	if (getenv("IS_EMULATED"))
+		cr_skip_test("an emulated CPU cannot allocate at these rates");
+}
+
 Test(heap, every_way_to_allocate)
 {
 	check_allocs("");
@@ -15,12 +21,15 @@ Test(heap, every_way_to_allocate)
 /* A freed block's address is soon in use again, with the same bytes, or taken by the real leak. */
 Test(heap, churn_that_looks_like_the_leak_is_not_blamed)
 {
+	need_real_speed();
 	check_leaky("", "50e6 800e6 1024 1");
 	check_leaky("", "50e6 800e6 1024 10000");
 }
 
 Test(heap, a_leak_has_its_size_and_its_line_on_the_timeline)
 {
+	need_real_speed();
+
 	double leaked = strtod(must("ebprof record --heap leaky 2 50e6 800e6 16384 100").out, NULL);
 	json_t *top = json_array_get(json_at(report_json("--view leaks"), "heap.functions"), 0);
 

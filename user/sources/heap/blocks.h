@@ -30,6 +30,7 @@ struct blocks {
 	struct intern fate_keys;
 	VEC(struct fates) fates; /* in step with fate_keys, which are stacks */
 	size_t next_inspected;
+	bool is_of_new_program; /* whose first burst is no sample of what comes after */
 };
 
 /* BPF's table of the blocks of all processes, at one moment. End with block_table_release. */

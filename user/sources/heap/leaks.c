@@ -34,7 +34,7 @@ struct judge {
 	struct map recurring; /* the sites that have blocks from more than one burst */
 	struct map likeness;  /* by appearance */
 	double widest_horizon;
-	bool is_overfull; /* the blocks that seem sure would not fit in the process */
+	bool is_overfull; /* too many blocks seem sure */
 };
 
 /* After so many gaps, a block that had been freed would have turned up again. */
@@ -111,7 +111,10 @@ static struct estimate scale_of(const struct judge *judge, const struct block *b
 {
 	struct estimate scale = pace_scale(judge->pace, block->sample.span);
 
-	if (!map_get(&judge->recurring, block->site))
+	if (!gaps_passed(judge, block))
+		return (struct estimate){ 1, 1, 1 };
+	if (!map_get(&judge->recurring, block->site) &&
+	    (judge->blocks->heap->gaps > 1 || judge->blocks->is_of_new_program))
 		scale.value = scale.least = 1;
 	return scale;
 }
@@ -121,20 +124,31 @@ static double grown_bytes(const struct wire_heap *heap)
 	return (double)((heap->pages - MIN(heap->least_pages, heap->pages)) * page_bytes());
 }
 
-/* A block that was written to has at least a page of it resident. */
+/*
+ * Too many blocks seem sure if they would not fit in the process, where each that was written to
+ * has at least a page; or if they and the frees that were seen add up to more than was allocated.
+ */
 static void survey(struct judge *judge)
 {
-	double page = (double)page_bytes(), resident_bytes = 0;
+	const struct wire_heap *heap = judge->blocks->heap;
+	double page = (double)page_bytes(), resident_bytes = 0, count = 0;
 
 	vec_each (fates, &judge->blocks->fates)
 		judge->widest_horizon = fmax(judge->widest_horizon, horizon_of(fates));
 	count_blocks(judge);
-	vec_each (block, &judge->blocks->list)
-		if (block->wire.first_word && standing_of(judge, block) == SURE)
+	vec_each (block, &judge->blocks->list) {
+		double size = (double)block->wire.size_bytes;
+
+		if (standing_of(judge, block) != SURE || !gaps_passed(judge, block))
+			continue;
+		count += block->sample.drawn_bytes / size;
+		if (block->wire.first_word)
 			resident_bytes += block->sample.drawn_bytes * scale_of(judge, block).least *
-					  fmin(page / (double)block->wire.size_bytes, 1);
-	judge->is_overfull =
-		resident_bytes > SURE_MARGIN * page * (double)judge->blocks->heap->pages;
+					  fmin(page / size, 1);
+	}
+	judge->is_overfull = resident_bytes > SURE_MARGIN * page * (double)heap->pages ||
+			     count + (double)MIN(heap->frees, heap->allocations) >
+				     SURE_MARGIN * (double)heap->allocations;
 }
 
 static void release(struct judge *judge)

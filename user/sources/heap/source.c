@@ -217,6 +217,7 @@ static void on_event(void *state, const struct event *event)
 		struct heap_process *process = process_of(state, exec->thread.tgid);
 
 		heap_process_exec(process);
+		process->blocks.is_of_new_program = true;
 		process->born_ns = exec->header.time_ns;
 		find_allocators(state, process);
 	}
