@@ -27,7 +27,7 @@ endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 C_FLAGS  := -std=gnu11 -D_GNU_SOURCE -Iuser -I. -isystem $(OUT) $(WARNINGS)
-LIBS     := -lbpf -ldw -lelf -lz -llzma -liberty -ljansson -lprotobuf-c -lpfm -lresolv -lm -pthread
+LIBS     := -lbpf -ldw -lelf -lz -llzma -liberty -ljansson -lprotobuf-c -lpfm -lresolv -lncursesw -ltinfo -lm -pthread
 # What libelf and libdw may have been built to use.
 STATIC_LIBS := -lzstd -lbz2
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_$(ARCH:_64=) -I. \
@@ -56,7 +56,7 @@ static: $(OUT)/ebprof-static
 prerequisites: | $(SYSROOT)
 	command -v $(CLANG) >/dev/null && command -v $(BPFTOOL) >/dev/null && command -v protoc-c >/dev/null && \
 	printf '#include <%s>\n' bpf/libbpf.h elfutils/libdw.h libiberty/demangle.h jansson.h zlib.h lzma.h \
-		zstd.h bzlib.h protobuf-c/protobuf-c.h perfmon/pfmlib.h capstone/capstone.h | \
+		zstd.h bzlib.h protobuf-c/protobuf-c.h perfmon/pfmlib.h capstone/capstone.h curl/curl.h curses.h | \
 		$(CC) -E - >/dev/null || \
 	{ echo 'A tool or library is missing. To install them: sudo scripts/packages build$(if $(SYSROOT), cross)' >&2; exit 1; }
 

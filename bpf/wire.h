@@ -66,7 +66,7 @@ struct wire_settings {
 	__u32 event_buffers;
 	/* These tracepoints took the queue as their first argument before Linux 5.11. */
 	__u16 bios_follow_queue, requests_follow_queue;
-	__u32 cpu_stack_step;              /* see sampling_shift */
+	__u32 cpu_stack_step, step_shift;  /* see sampling_shift */
 	__u8 syscall_waits[WIRE_SYSCALLS]; /* what a wait in each system call is */
 };
 

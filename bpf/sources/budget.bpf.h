@@ -20,10 +20,13 @@ static __always_inline __u32 budget_spent(struct budget *budget, __u64 now_ns)
 	return budget->count;
 }
 
-/* The chance halves after every `step` stacks, so their number grows as the events' logarithm. */
+/*
+ * The chance halves after every `step` stacks, so their number grows as the events' logarithm. A
+ * continuous recording has shorter steps.
+ */
 static __always_inline __u32 sampling_shift(struct budget *budget, __u32 step, __u64 now_ns)
 {
-	__u32 shift = budget_spent(budget, now_ns) / step;
+	__u32 shift = budget_spent(budget, now_ns) / (step >> settings.step_shift ?: 1);
 
 	return shift < MAX_SHIFT ? shift : MAX_SHIFT;
 }

@@ -21,7 +21,7 @@ leak_found() {
 		awk '{ all += $NF } /;leak[ ;]/ { leak += $NF } END { print leak + 0, all + 0 }' stacks
 		;;
 	memleak)
-		awk '/Top [0-9]+ stacks/ { leak = all = 0 } /bytes in/ { all += bytes = $1 } /^\t*leak\+/ { leak += bytes }
+		awk '/Top [0-9]+ stacks/ { leak = all = 0 } /bytes in/ { all += bytes = $1 } /\tleak\+/ { leak += bytes }
 			END { print leak + 0, all + 0 }' output
 		;;
 	esac

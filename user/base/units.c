@@ -6,6 +6,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#define MAX_TIME_NS 1e18
+#include "base/text.h"
+
 /* Divides by `step` until the value is small enough or the prefixes run out. */
 static struct quantity scale(double value, double step, const char *const *prefixes,
 			     const char *suffix)
@@ -91,4 +94,35 @@ struct quantity utc_text(uint64_t unix_time_ns)
 	snprintf(when.text + length, sizeof(when.text) - length, ".%03dZ",
 		 (int)(unix_time_ns % NS_PER_S / NS_PER_MS));
 	return when;
+}
+
+struct quantity local_text(uint64_t unix_time_ns)
+{
+	time_t whole_s = (time_t)(unix_time_ns / NS_PER_S);
+	struct quantity when;
+
+	strftime(when.text, sizeof(when.text), "%F %T %Z", localtime_r(&whole_s, &(struct tm){}));
+	return when;
+}
+
+bool duration_parse(const char *text, uint64_t *ns)
+{
+	static const struct {
+		const char *suffix;
+		uint64_t ns;
+	} units[] = {
+		{ "", NS_PER_S },       { "s", NS_PER_S },        { "ms", NS_PER_MS },
+		{ "m", 60 * NS_PER_S }, { "h", 3600 * NS_PER_S },
+	};
+	char *suffix;
+	double number = strtod(text, &suffix);
+	bool is_decimal = suffix != text && suffix == text + strspn(text, "0123456789.");
+
+	for (size_t i = 0; is_decimal && i < ARRAY_SIZE(units); i++)
+		if (text_equal(suffix, units[i].suffix) &&
+		    number * (double)units[i].ns < MAX_TIME_NS) {
+			*ns = (uint64_t)(number * (double)units[i].ns);
+			return true;
+		}
+	return false;
 }

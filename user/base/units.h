@@ -16,5 +16,9 @@ struct quantity bytes_text(double bytes);
 struct quantity value_text(double value, const char *unit);
 /* "1.62x", or "-" if it is unknown. */
 struct quantity ratio_text(double ratio);
+/* Takes 30, 0.5, 200ms, 30s, 2m or 1h. */
+bool duration_parse(const char *text, uint64_t *ns);
+/* Such as 2026-01-31 13:00:00 CET. */
+struct quantity local_text(uint64_t unix_time_ns);
 /* Such as 2026-01-31T12:00:00.000Z. */
 struct quantity utc_text(uint64_t unix_time_ns);

@@ -1,6 +1,7 @@
 #include "capture/recorder.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
 
@@ -19,9 +20,10 @@
 #define NEWBORN_NS      (100 * NS_PER_MS)
 #define NEWBORN_STEP_NS (4 * NS_PER_MS)
 /* How often totals are read and the timeline gets a point. */
-#define TICK_NS         (500 * NS_PER_MS)
-#define TICKS_PER_FLUSH 2
-#define MAX_GATHERINGS  100
+#define TICK_NS          (500 * NS_PER_MS)
+#define TICKS_PER_FLUSH  2
+#define MAX_GATHERINGS   100
+#define MAX_FACTS_AGE_NS (30 * NS_PER_S)
 /* An event may be this much older than one that reached the ring before it. */
 #define DISORDER_NS (250 * NS_PER_MS)
 
@@ -81,11 +83,13 @@ struct recorder *recorder_open(struct target *target, const struct recorder_opti
 		.features = sources_features(),
 		.uses = source_options_uses(&options->sources),
 		.rate_hz = options->rate_hz,
+		.is_continuous = options->sources.is_continuous,
 	};
 
 	*recorder = (struct recorder){ target, *options, .emitter.start_ns = UINT64_MAX,
 				       .run_info = { steps, &recorder->backend,
 						     .emitter = &recorder->emitter } };
+	recorder->emitter.workloads = workloads_new("", target->cgroup.folder);
 	kernel_symbols_request(&recorder->kernel_symbols);
 	if (backend_open(&recorder->backend, &order, steps, err))
 		return NULL;
@@ -112,6 +116,12 @@ static void begin_facts(struct recorder *recorder)
 	facts_put(recorder->facts, "backend", recorder->backend.programs ? "bpf" : "perf");
 	facts_put(recorder->facts, "work", options->work.text);
 	facts_put(recorder->facts, "counted_calls", first_pattern(options));
+	vec_each (label, &recorder->options.labels) {
+		AUTO_FREE char *name =
+			alloc_printf("label.%.*s", (int)strcspn(*label, "="), *label);
+
+		facts_put(recorder->facts, name, strchr(*label, '=') + 1);
+	}
 	/* Until its exec, a command's process is a copy of ours. */
 	if (arguments)
 		facts_put(recorder->facts, "process.arguments", arguments);
@@ -239,7 +249,8 @@ static void wait_for_work(struct recorder *recorder, int wake_fd, uint64_t until
 	ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL);
 }
 
-static void put_totals(struct recorder *recorder, uint64_t now_ns, uint64_t yield_ns)
+/* Returns the time of its record of progress. */
+static uint64_t put_totals(struct recorder *recorder, uint64_t now_ns, uint64_t yield_ns)
 {
 	struct backend *backend = &recorder->backend;
 	uint64_t cpu_ns = backend_cpu_ns(backend);
@@ -255,18 +266,40 @@ static void put_totals(struct recorder *recorder, uint64_t now_ns, uint64_t yiel
 
 	emit(&recorder->emitter,
 	     &(struct record){ RECORD_PROGRESS, status.elapsed_ns, .progress = status.progress });
+	return status.elapsed_ns;
+}
+
+static void end_period(struct recorder *recorder, uint64_t time_ns)
+{
+	struct emitter *emitter = &recorder->emitter;
+
+	emitter->period_start_ns = recorder->start_ns + time_ns;
+	recorder->ticks = 0;
+	if (!emitter->sink.cut(emitter->sink.context))
+		return;
+	emitter_forget_threads(emitter);
+	stacks_renew(pipeline_context(recorder->pipeline)->stacks);
+	malloc_trim(0);
 }
 
 /* Returns false if the sink has failed. */
 static bool tick(struct recorder *recorder, uint64_t now_ns)
 {
 	recorder->next_tick_ns += (now_ns - recorder->next_tick_ns) / TICK_NS * TICK_NS + TICK_NS;
-	put_totals(recorder, now_ns, now_ns + STEP_NS);
+
+	const struct sink *sink = &recorder->emitter.sink;
+	uint64_t time_ns = put_totals(recorder, now_ns, now_ns + STEP_NS);
+
 	/* Less and less often: a process finds its cgroup and opens its files early in life. */
 	if (now_ns >= recorder->next_facts_ns) {
 		note_busiest(recorder);
-		recorder->next_facts_ns = now_ns + (now_ns - recorder->start_ns) / 2;
+		if (sink->is_due && now_ns - recorder->start_ns > MAX_FACTS_AGE_NS)
+			facts_machine(recorder->facts);
+		recorder->next_facts_ns =
+			now_ns + MIN((now_ns - recorder->start_ns) / 2, MAX_FACTS_AGE_NS);
 	}
+	if (sink->is_due && sink->is_due(sink->context, time_ns))
+		end_period(recorder, time_ns);
 	backend_maintain(&recorder->backend);
 	run_info_put_news(&recorder->run_info);
 	pipeline_settle(recorder->pipeline, MAX(recorder->handled_ns, DISORDER_NS) - DISORDER_NS);
@@ -298,7 +331,8 @@ const char *recorder_step(struct recorder *recorder, int wake_fd)
 	bool is_written = tick(recorder, now_ns);
 
 	/* With a duration the user may be waiting for the next job to enter the cgroup. */
-	if (!duration_ns && target_has_emptied(recorder->target))
+	if (!duration_ns && !recorder->options.sources.is_continuous &&
+	    target_has_emptied(recorder->target))
 		return END_OF_TARGET;
 	return is_written ? NULL : "a write failed";
 }
@@ -345,6 +379,7 @@ void recorder_free(struct recorder *recorder)
 		return;
 	recorder_unload(recorder);
 	facts_free(recorder->facts);
+	workloads_free(recorder->emitter.workloads);
 	emitter_release(&recorder->emitter);
 	kernel_symbols_release(&recorder->kernel_symbols);
 	symtab_free(&recorder->own_code);

@@ -12,8 +12,9 @@
 struct recorder_options {
 	enum backend_kind backend;
 	uint32_t rate_hz;
-	uint64_t duration_ns; /* 0 for no limit */
-	const char *node;     /* NULL for the host name */
+	uint64_t duration_ns;    /* 0 for no limit */
+	const char *node;        /* NULL for the host name */
+	struct text_list labels; /* each KEY=VALUE */
 	struct source_options sources;
 };
 

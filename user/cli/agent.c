@@ -17,6 +17,7 @@
 #include "cli/cli.h"
 #include "cli/record.h"
 #include "fleet/messages.h"
+#include "profile/periods/join.h"
 
 struct agent {
 	struct inbox inbox;
@@ -53,6 +54,17 @@ static void remove_own_copy(void)
 		rmdir(dirname(path));
 }
 
+/* Sends what a flight recorder has kept, in place of a new recording. */
+static int fetch(const char *node, const char *path, struct pacing pacing)
+{
+	struct error err;
+	char cue;
+
+	if (send(pacing.cues, "", 1, MSG_NOSIGNAL) != 1 || read(pacing.cues, &cue, 1) != 1)
+		return EXIT_FAILURE;
+	return periods_join_path(path, node, pacing.output, &err) ? say_error(&err) : EXIT_SUCCESS;
+}
+
 static _Noreturn void record_as_told(const struct message *message, struct pacing pacing)
 {
 	AUTO_FREE char *text =
@@ -66,8 +78,11 @@ static _Noreturn void record_as_told(const struct message *message, struct pacin
 	for (char *at = text; at < text + message->size; at += strlen(at) + 1)
 		vec_push(&argv, at);
 	vec_push(&argv, NULL);
+	if (argv.count == 4 && text_starts(argv.items[2], FETCH_FLAG))
+		exit(fetch(argv.items[1] + strcspn(argv.items[1], "=") + 1,
+			   argv.items[2] + strlen(FETCH_FLAG), pacing));
 	record_parse((int)argv.count - 1, argv.items, &args);
-	exit(record_run(&args, &pacing));
+	exit(record_run(&args, &pacing, NULL));
 }
 
 static int start_recorder(struct agent *agent, struct error *err)

@@ -54,6 +54,7 @@ static void finish_arguments(const struct argp_state *state, struct arguments *a
 		usage_error(state, "name a function first, as 'ebprof report' shows it");
 	if (!args->paths.count)
 		vec_push(&args->paths, DEFAULT_RECORDING);
+	selection_apply_window(&args->selection, &args->paths);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)

@@ -11,6 +11,7 @@
 
 /* Each takes the arguments from the command's name on, and returns the exit status. */
 int record_main(int argc, char **argv);
+int top_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int annotate_main(int argc, char **argv);
 int timeline_main(int argc, char **argv);
@@ -29,7 +30,7 @@ void messages_be_verbose(void);
 /* What to exit with if memory runs out. */
 void messages_set_failure_status(int status);
 /* Warnings become detail for -v. */
-void messages_hush_warnings(void);
+void messages_hush_warnings(bool hushes);
 /* Every message, even most of those for -v, is also written there with its time. NULL ends that. */
 void messages_copy_to(FILE *log);
 void say(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -65,6 +66,8 @@ const void *choose_format(const struct argp_state *state, const void *chosen, co
 /* The keys of options that have no letter. */
 enum {
 	OPTION_FORMAT = 256,
+	OPTION_FROM,
+	OPTION_TO,
 	FIRST_OWN_OPTION,
 };
 

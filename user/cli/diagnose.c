@@ -8,7 +8,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "cli/window_options.h"
 #include "fleet/folder.h"
+#include "profile/periods/folder.h"
+#include "profile/periods/history.h"
 #include "recording/reader.h"
 
 enum {
@@ -17,6 +20,7 @@ enum {
 
 /* clang-format off */
 static const struct argp_option options[] = {
+	WINDOW_OPTIONS,
 	RESULT_OPTIONS("text (the default), json or html"),
 	{ "ruled-out", OPTION_RULED_OUT, NULL, 0, "Give the reason for each cause that is ruled out", 0 },
 	{},
@@ -27,11 +31,14 @@ static const char help[] =
 	"Name the nodes that stand out from the rest, and the cause, from one recording of each.\v"
 	"Example, with the first line run on every node:\n"
 	"  sudo ebprof record --comm java -d 30 --probe -o $(hostname).data\n"
-	"  ebprof diagnose recordings/";
+	"  ebprof diagnose recordings/\n"
+	"To judge a node against its own earlier hours, name the folder of its 'record --rotate':\n"
+	"  ebprof diagnose /var/lib/ebprof --from 03:00 --to 03:05";
 
 struct arguments {
 	struct text_list paths;
 	struct results results;
+	struct window_arguments window;
 	bool explains_rule_outs;
 };
 
@@ -45,6 +52,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		args->explains_rule_outs = true;
 	else if (key == ARGP_KEY_NO_ARGS)
 		usage_error(state, "name the recordings of two or more nodes, or a folder of them");
+	else if (key == OPTION_FROM || key == OPTION_TO)
+		return parse_window(key, text, state, &args->window);
 	else
 		return parse_results(key, text, state, &args->results);
 	return 0;
@@ -75,7 +84,7 @@ static bool add_folder(struct text_list *files, struct intern *seen, const char 
 
 		if (*entry->d_name != '.' && !text_ends(path, ".old") &&
 		    !text_ends(path, PARTIAL_SUFFIX) &&
-		    (text_ends(path, ".data") || is_recording(path)))
+		    (text_ends(path, ".data") || is_recording(path) || has_periods(path)))
 			add_once(files, seen, path);
 	}
 	if (count >= 0)
@@ -116,14 +125,21 @@ int diagnose_main(int argc, char **argv)
 
 	parse_arguments(&parser, argc, argv, &args);
 	vec_each (path, &args.paths)
-		if (!add_folder(&files, &seen, *path))
+		if (has_periods(*path) || !add_folder(&files, &seen, *path))
 			add_once(&files, &seen, *path);
+	if (files.count > 1 && !args.window.from && !args.window.to && has_periods(files.items[0]))
+		args.window.from = USUAL_WINDOW;
+	vec_each (file, &files)
+		*file = window_path(&args.window, *file);
 
-	int status = diagnose_files(&files, args.results.format, args.explains_rule_outs,
-				    args.results.path, &err)
-			     ? say_error(&err)
-			     : EXIT_SUCCESS;
+	int status =
+		(files.count == 1 && history_list(&files, &seen, &err)) ||
+				diagnose_files(&files, args.results.format, args.explains_rule_outs,
+					       args.results.path, &err)
+			? say_error(&err)
+			: EXIT_SUCCESS;
 
+	window_arguments_release(&args.window);
 	vec_free(&files);
 	vec_free(&args.paths);
 	return status;

@@ -33,7 +33,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 static void examine(struct checkup *checkup)
 {
-	messages_hush_warnings(); /* each has a check that says it better */
+	messages_hush_warnings(true); /* each has a check that says it better */
 	signal(SIGCHLD, SIG_DFL);
 	allow_more_files();
 	process_mount_own_proc();

@@ -35,7 +35,8 @@ static int is_recorded(const struct fleet_arguments *args, const struct host *ho
 	CLEANUP(intern_free) struct intern texts = {};
 	struct error ignored;
 	CLEANUP(summary_cleanup) struct summary *summary = summary_load(path, 0, &texts, &ignored);
-	AUTO_FREE char *mismatch = summary ? settings_mismatch(&args->settings, summary) : NULL;
+	AUTO_FREE char *mismatch =
+		summary && !args->fetched ? settings_mismatch(&args->settings, summary) : NULL;
 
 	if (mismatch)
 		return fail(
@@ -61,12 +62,15 @@ static void say_plan(const struct fleet *fleet, const struct fleet_arguments *ar
 		say("%zu of %zu host%s already recorded", all - count, all, plural(all));
 	vec_each (visit, &fleet->visits)
 		vec_push(&names, visit->host->name);
-	if (count)
+	if (count && args->fetched)
+		say("fetching from %zu host%s: %s", count, plural(count),
+		    names_abridged(&texts, &names, MAX_NAMED_HOSTS));
+	else if (count)
 		say("recording %zu host%s for %g s: %s", count, plural(count),
 		    seconds(args->plan.duration_ns),
 		    names_abridged(&texts, &names, MAX_NAMED_HOSTS));
 	vec_free(&names);
-	if (count > fleet->parallel)
+	if (count > fleet->parallel && !args->fetched)
 		say("that is in batches of %zu, each with a window of its own; --parallel %zu would give all the same one",
 		    fleet->parallel, count);
 }
@@ -93,7 +97,9 @@ static void show_stage(const struct fleet *fleet, const struct fleet_arguments *
 {
 	const size_t *counts = fleet->counts;
 	AUTO_FREE char *stage =
-		counts[VISIT_RECORDING]
+		counts[VISIT_RECORDING] && args->fetched
+			? alloc_printf("%zu sending", counts[VISIT_RECORDING])
+		: counts[VISIT_RECORDING]
 			? alloc_printf("%zu recording, %.0f of %g s", counts[VISIT_RECORDING],
 				       seconds(MIN(monotonic_ns() - fleet->started_ns,
 						   args->plan.duration_ns)),
@@ -193,6 +199,12 @@ static char *record_command(const struct buffer *arguments)
 	AUTO_FREE char *line = arguments_for_shell(argv.items);
 
 	vec_free(&argv);
+	if (text_starts((const char *)arguments->items, FETCH_FLAG)) {
+		AUTO_FREE char *path =
+			shell_quoted((const char *)arguments->items + strlen(FETCH_FLAG));
+
+		return alloc_printf("sudo -n ebprof report -- %s", path);
+	}
 	return alloc_printf("sudo -n ebprof record %s", line);
 }
 

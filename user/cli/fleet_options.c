@@ -2,14 +2,18 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/cli.h"
 #include "cli/record_options.h"
 #include "fleet/host_list.h"
 #include "kernel/timers.h"
+#include "profile/periods/history.h"
+#include "profile/periods/window.h"
 
 #define DEFAULT_FOLDER   "ebprof-fleet"
 #define DEFAULT_PARALLEL 128
 #define MAX_PARALLEL     1024
+#define MAX_FETCH_NS     (600 * NS_PER_S)
 
 enum {
 	OPTION_HOSTS = FIRST_OWN_OPTION,
@@ -22,6 +26,9 @@ enum {
 	OPTION_TIMEOUT,
 	OPTION_RESUME,
 	OPTION_LOG_DIR,
+	OPTION_CONTAINER,
+	OPTION_UNIT,
+	OPTION_FETCH,
 };
 
 /* clang-format off */
@@ -30,11 +37,16 @@ static const struct argp_option options[] = {
 	{ "hosts", OPTION_HOSTS, "FILE|LIST", 0, "A file of hosts, or a list such as a,ops@b,node[01-50]", 0 },
 	{ "comm", OPTION_COMM, "NAME", 0, "On each, the processes of that name", 0 },
 	{ "cgroup", OPTION_CGROUP, "PATH", 0, "Or whatever runs in that cgroup", 0 },
+	{ "container", OPTION_CONTAINER, "NAME", 0, "Or in that container", 0 },
+	{ "unit", OPTION_UNIT, "NAME", 0, "Or in that unit of systemd", 0 },
 	{ "duration", 'd', "SECONDS", 0, "For how long (30)", 0 },
 	{ "frequency", 'F', "HZ", 0, "Samples for each second of CPU time (99)", 0 },
 	{ "work", OPTION_WORK, "SPEC", 0, "The unit of work: bytes (the default), calls:FUNCTION or file:PATH", 0 },
 	{ "no-probe", OPTION_NO_PROBE, NULL, 0, "Do not measure the machines themselves afterwards", 0 },
-	{ NULL, 0, NULL, 0, "How:", 2 },
+	{ NULL, 0, NULL, 0, "Or what to fetch:", 2 },
+	{ "fetch", OPTION_FETCH, "DIR", 0, "What 'record --rotate' has kept in DIR on each host; the last 5 minutes unless you give times", 0 },
+	WINDOW_OPTIONS,
+	{ NULL, 0, NULL, 0, "How:", 3 },
 	{ "output", 'o', "DIR", 0, "Keep the recordings in DIR (" DEFAULT_FOLDER ")", 0 },
 	{ "resume", OPTION_RESUME, NULL, 0, "Record only the hosts that have no whole recording there", 0 },
 	{ "ssh-config", OPTION_SSH_CONFIG, "FILE", 0, "Use FILE in place of ~/.ssh/config", 0 },
@@ -51,7 +63,8 @@ static const char help[] =
 	"The status is 3 if only some of them failed.\v"
 	"Examples:\n"
 	"  ebprof fleet --hosts consumers.txt --comm java -d 30 -o run/\n"
-	"  ebprof fleet --hosts consumers.txt --comm java -d 30 -o run/ --resume";
+	"  ebprof fleet --hosts consumers.txt --comm java -d 30 -o run/ --resume\n"
+	"  ebprof fleet --hosts consumers.txt --fetch /var/lib/ebprof --from 03:00 --to 03:05";
 
 /* Joined by =, a value cannot be taken for an option. */
 static void pass_on(struct fleet_arguments *args, const struct argp_state *state, const char *flag,
@@ -88,6 +101,14 @@ static error_t parse_record_option(int key, char *text, struct argp_state *state
 		*(key == OPTION_COMM ? &args->settings.comm : &args->settings.cgroup) = text;
 		pass_on(args, state, key == OPTION_COMM ? "comm" : "cgroup", text);
 		break;
+	case OPTION_CONTAINER:
+	case OPTION_UNIT:
+		args->targets++;
+		pass_on(args, state, key == OPTION_UNIT ? "unit" : "container", text);
+		break;
+	case OPTION_FETCH:
+		args->fetched = text;
+		break;
 	case 'd':
 		args->plan.duration_ns = parse_some_time_ns(state, "-d", text);
 		args->settings.duration_ns = args->plan.duration_ns;
@@ -105,7 +126,7 @@ static error_t parse_record_option(int key, char *text, struct argp_state *state
 		args->has_no_probes = true;
 		break;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return parse_window(key, text, state, &args->window);
 	}
 	return 0;
 }
@@ -137,15 +158,49 @@ static void check_lone_hosts(const struct fleet_arguments *args, const struct ar
 	}
 }
 
+/* The hosts' time zones may differ from this one, so clock times go to them in UTC. */
+static void ask_for_periods(struct fleet_arguments *args, const struct argp_state *state)
+{
+	const char *from = args->window.from
+				   ?: args->window.to ? ""
+						      : USUAL_WINDOW,
+		   *to = args->window.to ?: "";
+	struct window window;
+
+	instant_parse(from, &window.from);
+	instant_parse(to, &window.to);
+	if (window.to.kind == TIME_OF_DAY && window.from.kind && window.from.kind < TIME_OF_DAY)
+		usage_error(state, "if --to is a time of day, --from must be a clock time too");
+
+	struct interval_ns clock =
+		window_resolve(&window, (struct interval_ns){ 0, clock_ns(CLOCK_REALTIME) });
+	AUTO_FREE char *path =
+		alloc_printf("%s@%s..%s", args->fetched,
+			     window.from.kind >= TIME_OF_DAY ? utc_text(clock.from).text : from,
+			     window.to.kind >= TIME_OF_DAY ? utc_text(clock.to).text : to);
+
+	pass_on(args, state, "fetch", path);
+	args->plan.duration_ns = MAX_FETCH_NS;
+	args->has_no_probes = true;
+}
+
 static void finish_arguments(struct fleet_arguments *args, struct argp_state *state)
 {
 	if (!args->hosts.list.count)
 		usage_error(state, "name the hosts with --hosts FILE or --hosts a,b,c");
-	if (args->targets != 1)
-		usage_error(state, "name what to record with one of --comm NAME and --cgroup PATH");
+	if (args->fetched ? args->plan.arguments.count : args->window.from || args->window.to)
+		usage_error(
+			state,
+			"--fetch takes what is already recorded, so --from and --to go with it, and a target, -d, -F and --work do not");
+	if (!args->fetched && args->targets != 1)
+		usage_error(
+			state,
+			"name what to record with one of --comm NAME, --cgroup PATH, --container NAME and --unit NAME");
 	if (args->plan.ssh_config && access(args->plan.ssh_config, R_OK))
 		usage_error(state, "cannot read --ssh-config %s: %m", args->plan.ssh_config);
 	check_lone_hosts(args, state);
+	if (args->fetched)
+		ask_for_periods(args, state);
 	if (!args->plan.duration_ns)
 		parse_record_option('d', "30", state);
 	if (!args->has_no_probes)

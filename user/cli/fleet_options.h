@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/settings.h"
+#include "cli/window_options.h"
 #include "fleet/fleet.h"
 #include "render/diagnosis/formats.h"
 
@@ -17,7 +18,9 @@ struct fleet_arguments {
 	struct intern warned;            /* for the plan */
 
 	VEC(size_t)
-	lone_hosts; /* indexes of those that were a whole argument, as a file would be */
+	lone_hosts;          /* indexes of those that were a whole argument, as a file would be */
+	const char *fetched; /* the folder of periods on each host, or NULL */
+	struct window_arguments window;
 	unsigned targets;
 	bool has_no_probes;
 };

@@ -8,7 +8,8 @@ static const struct command_row {
 	int (*run)(int argc, char **argv);
 	const char *summary; /* NULL if it is not for users */
 } commands[] = {
-	{ "record", record_main, "Record a process, a command, a cgroup or the whole machine" },
+	{ "record", record_main, "Record a process, a command, a container or the whole machine" },
+	{ "top", top_main, "Watch where the time goes now" },
 	{ "report", report_main, "Print the profile of a recording" },
 	{ "annotate", annotate_main, "Show the hot lines and instructions of a function" },
 	{ "timeline", timeline_main, "Show the target, CPUs, disks, network and GPUs over time" },

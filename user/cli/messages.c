@@ -95,7 +95,7 @@ static void print_log(enum log_level level, const char *message)
 static void out_of_memory(void)
 {
 	fputs("ebprof: error: out of memory\n", stderr);
-	_exit(exhausted_status);
+	quick_exit(exhausted_status);
 }
 
 void messages_init(void)
@@ -109,9 +109,9 @@ void messages_be_verbose(void)
 	verbose = true;
 }
 
-void messages_hush_warnings(void)
+void messages_hush_warnings(bool hushes)
 {
-	is_hushed = true;
+	is_hushed = hushes;
 }
 
 void messages_copy_to(FILE *log)

@@ -5,9 +5,8 @@
 #include "base/clock.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/cli.h"
-
-#define MAX_TIME_NS 1e18
 
 static _Noreturn void point_to_help(const struct argp_state *state)
 {
@@ -122,21 +121,10 @@ uint64_t parse_count(const struct argp_state *state, const char *flag, const cha
 
 uint64_t parse_time_ns(const struct argp_state *state, const char *flag, const char *text)
 {
-	static const struct {
-		const char *suffix;
-		uint64_t ns;
-	} units[] = {
-		{ "", NS_PER_S },       { "s", NS_PER_S },        { "ms", NS_PER_MS },
-		{ "m", 60 * NS_PER_S }, { "h", 3600 * NS_PER_S },
-	};
-	char *suffix;
-	double number = strtod(text, &suffix);
-	bool is_decimal = suffix != text && suffix == text + strspn(text, "0123456789.");
+	uint64_t time_ns;
 
-	for (size_t i = 0; is_decimal && i < ARRAY_SIZE(units); i++)
-		if (text_equal(suffix, units[i].suffix) &&
-		    number * (double)units[i].ns < MAX_TIME_NS)
-			return (uint64_t)(number * (double)units[i].ns);
+	if (duration_parse(text, &time_ns))
+		return time_ns;
 	usage_error(state, "%s takes a time such as 30, 0.5, 200ms, 30s or 2m, not '%s'", flag,
 		    text);
 }

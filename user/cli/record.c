@@ -1,9 +1,9 @@
-/* ebprof record */
 #include "cli/record.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 
@@ -22,6 +22,7 @@
 struct run {
 	const struct record_arguments *args;
 	const struct pacing *pacing;
+	struct destination *destination; /* NULL for a file */
 	sigset_t original_mask;
 	int signals; /* a signalfd */
 	bool interrupted;
@@ -32,6 +33,7 @@ struct run {
 	struct target target;
 	struct recorder *recorder;
 	struct writer *writer;
+	struct sink sink;
 };
 
 /*
@@ -49,22 +51,6 @@ static int next_signal(struct run *run)
 			kill(run->command.pid, (int)info.ssi_signo);
 		return (int)info.ssi_signo;
 	}
-	return 0;
-}
-
-static int find_target(struct run *run, struct error *err)
-{
-	const struct record_arguments *args = run->args;
-
-	if (args->pids.count)
-		return target_of_pids(&run->target, &args->pids, args->has_tree, err);
-	if (args->comm)
-		return target_of_name(&run->target, args->comm, args->has_tree, err);
-	if (args->cgroup)
-		return target_of_cgroup(&run->target, args->cgroup, err);
-	if (args->command)
-		return target_of_command(&run->target, run->command.pid, args->command, err);
-	target_of_machine(&run->target);
 	return 0;
 }
 
@@ -93,19 +79,21 @@ static int set_up(struct run *run, struct error *err)
 {
 	const struct record_arguments *args = run->args;
 
-	if (args->command &&
-	    command_prepare(&run->command, args->command, args->user, &run->original_mask, err))
+	if (args->target.command && command_prepare(&run->command, args->target.command, args->user,
+						    args->mutes_command, &run->original_mask, err))
 		return error_result(err);
 	allow_more_files();
 	return_freed_memory();
 	if (!rights_has_spare_files())
 		return perf_event_explain(EMFILE, "begin", NULL, err);
 	process_mount_own_proc();
-	return find_target(run, err);
+	return target_find(&args->target, run->command.pid, &run->target, err);
 }
 
 static int open_output(struct run *run, struct error *err)
 {
+	if (run->destination)
+		return run->destination->open(run->destination->context, &run->sink, err);
 	run->creation = (struct creation){ run->args->output, "-o", .owner = invoking_user() };
 
 	int fd = run->pacing ? run->pacing->output : creation_begin(&run->creation, err);
@@ -113,12 +101,13 @@ static int open_output(struct run *run, struct error *err)
 	run->writer =
 		fd >= 0 ? writer_new(fd, run->pacing ? "the connection" : run->args->output, err)
 			: NULL;
+	run->sink = file_sink(run->writer);
 	return run->writer ? 0 : error_result(err);
 }
 
 static int prepare(struct run *run, struct error *err)
 {
-	return recorder_prepare(run->recorder, file_sink(run->writer), err);
+	return recorder_prepare(run->recorder, run->sink, err);
 }
 
 static int begin(struct run *run, struct error *err)
@@ -126,9 +115,9 @@ static int begin(struct run *run, struct error *err)
 	if (!pause_until(run, run->args->start_ns))
 		return fail(err, EINTR, "it was told to stop before it had begun");
 	recorder_start(run->recorder);
-	if (run->args->command && command_start(&run->command, err))
+	if (run->args->target.command && command_start(&run->command, err))
 		return error_result(err);
-	return run->pacing ? 0 : creation_commit(&run->creation, err);
+	return run->pacing || run->destination ? 0 : creation_commit(&run->creation, err);
 }
 
 /* With no command of its own, a step is repeated by repeating the run. */
@@ -145,11 +134,11 @@ static int take_step(struct run *run, int (*step)(struct run *run, struct error 
 /* A shell command that looks for the target. The caller frees it. */
 static char *search_command(const struct record_arguments *args)
 {
-	const char *name = args->command ? args->command[0] : args->comm ?: args->cgroup;
+	const char *name = args->target.command ? args->target.command[0] : args->target.comm ?: args->target.cgroup;
 	AUTO_FREE char *quoted = shell_quoted(name ?: "");
-	char *command = alloc_text(args->pids.count ? "ps -f" : "ps -e");
+	char *command = alloc_text(args->target.pids.count ? "ps -f" : "ps -e");
 
-	vec_each (pid, &args->pids) {
+	vec_each (pid, &args->target.pids) {
 		AUTO_FREE char *shorter = command;
 
 		command = alloc_printf("%s -p %d", shorter, *pid);
@@ -158,9 +147,9 @@ static char *search_command(const struct record_arguments *args)
 		return command;
 	free(command);
 	return alloc_printf("%s -- %s",
-			    args->command ? "command -v"
-			    : args->comm  ? "pgrep -ax"
-					  : "ls -d",
+			    args->target.command ? "command -v"
+			    : args->target.comm  ? "pgrep -ax"
+						 : "ls -d",
 			    quoted);
 }
 
@@ -186,7 +175,8 @@ static int start(struct run *run, struct error *err)
 		log_warning(
 			"the target already has %zu other process%s below it, which only --tree records",
 			run->target.left_out, run->target.left_out == 1 ? "" : "es");
-	if (!args->command && !run->pacing)
+	if (!args->target.command && !run->pacing &&
+	    !(run->destination && run->destination->is_quiet))
 		say("recording %s at %u Hz; Ctrl-C ends it", run->target.description,
 		    recorder_status(run->recorder).rate_hz);
 	return 0;
@@ -201,10 +191,19 @@ static uint64_t truncated_count(const struct recorder_status *status)
 static const char *keep_recording(struct run *run)
 {
 	/* A line that redraws itself would spoil the output of a command on the same terminal. */
-	uint64_t next_progress_ns = run->args->command && isatty(STDOUT_FILENO) ? UINT64_MAX : 0;
+	uint64_t next_progress_ns =
+		run->args->target.command && isatty(STDOUT_FILENO) ? UINT64_MAX : 0;
+	const struct destination *destination = run->destination;
+	AUTO_CLOSE int wake_fd = epoll_create1(EPOLL_CLOEXEC);
 	const char *reason;
 
-	while (!(reason = recorder_step(run->recorder, run->signals))) {
+	epoll_ctl(wake_fd, EPOLL_CTL_ADD, run->signals, &(struct epoll_event){ .events = EPOLLIN });
+	if (destination && destination->reads_input)
+		epoll_ctl(wake_fd, EPOLL_CTL_ADD, STDIN_FILENO,
+			  &(struct epoll_event){ .events = EPOLLIN });
+	if (destination && destination->is_quiet)
+		next_progress_ns = UINT64_MAX;
+	while (!(reason = recorder_step(run->recorder, wake_fd))) {
 		struct recorder_status status = recorder_status(run->recorder);
 		int signal_number = next_signal(run);
 
@@ -212,6 +211,8 @@ static const char *keep_recording(struct run *run)
 			run->interrupted = true;
 			return strsignal(signal_number);
 		}
+		if (destination && (reason = destination->step(destination->context, &run->target)))
+			return reason;
 		if (status.elapsed_ns < next_progress_ns)
 			continue;
 		next_progress_ns = status.elapsed_ns + PROGRESS_NS;
@@ -241,7 +242,7 @@ static int record(struct run *run, struct error *err)
 	if (run->pacing && !text_equal(run->reason, END_OF_TIME))
 		return fail(err, EINTR, "the recording ended after %.1f s: %s",
 			    seconds(recorder_status(run->recorder).elapsed_ns), run->reason);
-	return writer_check(run->writer, err);
+	return run->writer ? writer_check(run->writer, err) : 0;
 }
 
 static int probe(struct run *run, struct error *err)
@@ -260,7 +261,7 @@ static int probe(struct run *run, struct error *err)
 static int close_output(struct run *run, struct error *err)
 {
 	recorder_finish(run->recorder, run->reason);
-	return writer_finish(run->writer, err);
+	return run->writer ? writer_finish(run->writer, err) : 0;
 }
 
 /* However the recording ends, its file is closed properly. */
@@ -286,12 +287,15 @@ static void say_outcome(const struct run *run)
 {
 	CLEANUP(remarks_release) struct remarks remarks = {};
 	struct recorder_status status = recorder_status(run->recorder);
+	AUTO_FREE char *size =
+		run->writer
+			? alloc_printf(" (%.1f KiB)", (double)writer_size_bytes(run->writer) / 1024)
+			: NULL;
 
 	say("%" PRIu64 " samples kept, %" PRIu64 " lost, %" PRIu64
-	    " truncated in %.2f s; wrote %s (%.1f KiB)",
+	    " truncated in %.2f s; wrote %s%s",
 	    status.progress.samples_kept, status.progress.samples_lost, truncated_count(&status),
-	    seconds(status.elapsed_ns), run->args->output,
-	    (double)writer_size_bytes(run->writer) / 1024);
+	    seconds(status.elapsed_ns), run->args->output, size ?: "");
 	remark_on_losses(&remarks, &status.progress, status.cuts);
 	vec_each (remark, &remarks)
 		say("%s", *remark);
@@ -301,7 +305,8 @@ static void say_outcome(const struct run *run)
 /* The command's status is ours, so wait for it. A second request to end gives up the wait. */
 static int await_command(struct run *run)
 {
-	if (!run->interrupted && !command_has_ended(&run->command))
+	if (!run->interrupted && !(run->destination && run->destination->is_quiet) &&
+	    !command_has_ended(&run->command))
 		say("waiting for %s to end", run->target.description);
 	while (!command_has_ended(&run->command)) {
 		poll(&(struct pollfd){ run->signals, POLLIN, 0 }, 1, -1);
@@ -315,17 +320,22 @@ static int await_command(struct run *run)
 	return run->command.status;
 }
 
-int record_run(const struct record_arguments *args, const struct pacing *pacing)
+int record_run(const struct record_arguments *args, const struct pacing *pacing,
+	       struct destination *destination)
 {
-	struct run run = { args, pacing, .signals = -1,
+	struct run run = { args, pacing, destination, .signals = -1,
 			   .command = { .channel = -1, .status = COMMAND_NOT_STARTED } };
 	struct error err = {};
 	int status = EXIT_SUCCESS, result = start(&run, &err);
 
 	creation_release(&run.creation);
-	if (result || record_to_end(&run, &err))
+	result = result ?: record_to_end(&run, &err);
+	if (destination)
+		destination->close(destination->context, run.interrupted ? NULL : run.reason,
+				   run.command.pid);
+	if (result)
 		status = say_error(&err);
-	else if (!pacing)
+	else if (!pacing && !(destination && destination->is_quiet))
 		say_outcome(&run);
 
 	bool was_run = run.command.channel < 0;
@@ -334,27 +344,12 @@ int record_run(const struct record_arguments *args, const struct pacing *pacing)
 	writer_free(run.writer);
 	run_log_close(&run.log, status ? err.message : NULL);
 	command_release(&run.command);
-	if (args->command) {
+	if (args->target.command) {
 		int own_status = await_command(&run);
 
 		status = status && was_run ? COMMAND_NOT_STARTED : own_status;
 	}
 	target_release(&run.target);
 	cleanup_fd(&run.signals);
-	return status;
-}
-
-int record_main(int argc, char **argv)
-{
-	struct record_arguments args;
-
-	record_parse(argc, argv, &args);
-	if (args.command)
-		messages_set_failure_status(COMMAND_NOT_STARTED);
-
-	int status = record_run(&args, NULL);
-
-	vec_free(&args.pids);
-	vec_free(&args.recorder.sources.calls.patterns);
 	return status;
 }

@@ -5,14 +5,17 @@
 #include "cli/cli.h"
 #include "kernel/pmu.h"
 #include "kernel/timers.h"
+#include "render/profile/prometheus.h"
 
-#define COMMAND_RATE_HZ 999
+#define COMMAND_RATE_HZ    999
+#define CONTINUOUS_RATE_HZ 19
+#define DEFAULT_FOLDER     "ebprof-recordings"
+#define DAY_NS             (86400 * NS_PER_S)
+#define MAX_KEPT           100000
+#define LABEL_LETTERS      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 enum {
-	OPTION_COMM = FIRST_OWN_OPTION,
-	OPTION_TREE,
-	OPTION_CGROUP,
-	OPTION_USER,
+	OPTION_USER = FIRST_KEY_AFTER_TARGET,
 	OPTION_NODE,
 	OPTION_START_IN,
 	OPTION_CPU_ONLY,
@@ -25,6 +28,14 @@ enum {
 	OPTION_HEAP_BUDGET,
 	OPTION_BACKEND,
 	OPTION_LOG_DIR,
+	OPTION_ROTATE,
+	OPTION_KEEP,
+	OPTION_PUSH,
+	OPTION_PUSH_TOKEN,
+	OPTION_PUSH_CA,
+	OPTION_PUSH_TENANT,
+	OPTION_LABEL,
+	OPTION_METRICS,
 };
 
 static const struct backend_choice {
@@ -34,16 +45,10 @@ static const struct backend_choice {
 
 /* clang-format off */
 static const struct argp_option options[] = {
-	{ NULL, 0, NULL, 0, "What to record (one of these, or a command):", 1 },
-	{ "pid", 'p', "PID[,PID...]", 0, "Running processes: all their threads, and children started from now on", 0 },
-	{ "comm", OPTION_COMM, "NAME", 0, "The same, for every process that has the name now", 0 },
-	{ "tree", OPTION_TREE, NULL, 0, "With -p or --comm, also the descendants that they already have, such as a server's workers", 0 },
-	{ "cgroup", OPTION_CGROUP, "PATH", 0, "Whatever runs in a cgroup or below it", 0 },
-	{ "all", 'a', NULL, 0, "The whole machine", 0 },
 	{ NULL, 0, NULL, 0, "How:", 2 },
 	{ "duration", 'd', "SECONDS", 0, "Stop recording after 30, 0.5, 30s or 2m; a command runs on", 0 },
 	{ "start-in", OPTION_START_IN, "SECONDS", 0, "Get ready now, but start only after that long, so that machines can start together", 0 },
-	{ "frequency", 'F', "HZ", 0, "Samples for each second of CPU time (99; for a command, 999)", 0 },
+	{ "frequency", 'F', "HZ", 0, "Samples for each second of CPU time (99; for a command, 999; with --rotate, 19)", 0 },
 	{ "event", 'e', "EVENT", 0, "Also sample an event, such as cycles, cache-misses or page-faults; 'ebprof doctor' lists them", 0 },
 	{ "output", 'o', "FILE", 0, "Write FILE (" DEFAULT_RECORDING "); an earlier one becomes FILE.old", 0 },
 	{ "cpu-only", OPTION_CPU_ONLY, NULL, 0, "Take CPU samples, and do not trace waits, block I/O or memory", 0 },
@@ -58,6 +63,15 @@ static const struct argp_option options[] = {
 	{ "node", OPTION_NODE, "NAME", 0, "Call this machine NAME in the recording (its host name)", 0 },
 	{ "backend", OPTION_BACKEND, "BACKEND", 0, "auto (the default), bpf or perf; perf needs no root, and gives only CPU samples", 0 },
 	{ "log-dir", OPTION_LOG_DIR, "DIR", 0, "Write logs of each step of the run in DIR", 0 },
+	{ NULL, 0, NULL, 0, "To leave it running:", 3 },
+	{ "rotate", OPTION_ROTATE, "SECONDS", 0, "Begin a new file that often, in the folder that -o names (" DEFAULT_FOLDER "), and follow the target across restarts", 0 },
+	{ "keep", OPTION_KEEP, "N", 0, "Keep that many files, and delete the oldest (enough for a day)", 0 },
+	{ "push", OPTION_PUSH, "URL", 0, "Send each file's CPU profile to a Pyroscope server", 0 },
+	{ "push-token", OPTION_PUSH_TOKEN, "FILE", 0, "With the token, or USER:PASSWORD, that is in FILE", 0 },
+	{ "push-ca", OPTION_PUSH_CA, "FILE", 0, "Trust the certificates in FILE, and not the system's", 0 },
+	{ "push-tenant", OPTION_PUSH_TENANT, "NAME", 0, "For that tenant", 0 },
+	{ "metrics", OPTION_METRICS, "FILE", 0, "Write each file's states, peers and losses to FILE, for Prometheus", 0 },
+	{ "label", OPTION_LABEL, "KEY=VALUE", 0, "Add a label to those and to the recording; may be repeated", 0 },
 	{},
 };
 /* clang-format on */
@@ -67,23 +81,10 @@ static const char help[] = "Record where a program's time goes, until Ctrl-C, -d
 			   "  sudo ebprof record -p 1234\n"
 			   "  sudo ebprof record -p $(cat /run/nginx.pid) --tree\n"
 			   "  sudo ebprof record --comm postgres -d 30 -o postgres.data\n"
+			   "  sudo ebprof record --unit nginx --rotate 5m -o /var/lib/ebprof\n"
 			   "  sudo ebprof record --heap -p 1234 -d 60\n"
 			   "  sudo ebprof record -e cache-misses -p 1234\n"
 			   "  sudo ebprof record --user $USER -- make -j8";
-
-static void parse_pids(const struct argp_state *state, const char *text, struct pid_list *pids)
-{
-	AUTO_FREE char *copy = alloc_text(text);
-	size_t before = pids->count;
-	char *rest = copy;
-
-	/* Spaces and newlines too, so that -p "$(pgrep NAME)" works. */
-	for (const char *word; (word = strsep(&rest, ", \t\n"));)
-		if (*word)
-			vec_push(pids, (pid_t)parse_count(state, "-p", word, 1, INT32_MAX));
-	if (pids->count == before)
-		usage_error(state, "-p needs a PID, and was given none");
-}
 
 struct work_spec parse_work(const struct argp_state *state, const char *text)
 {
@@ -95,6 +96,15 @@ struct work_spec parse_work(const struct argp_state *state, const char *text)
 	return spec;
 }
 
+uint64_t parse_period_ns(const struct argp_state *state, const char *flag, const char *text)
+{
+	uint64_t period_ns = parse_time_ns(state, flag, text);
+
+	if (period_ns < NS_PER_S / 2)
+		usage_error(state, "%s must be at least 0.5 seconds", flag);
+	return period_ns;
+}
+
 const char *parse_log_folder(const struct argp_state *state, const char *text)
 {
 	if (!*text)
@@ -102,37 +112,71 @@ const char *parse_log_folder(const struct argp_state *state, const char *text)
 	return text;
 }
 
+/* Prometheus and Pyroscope must both take it. */
+static void parse_label(const struct argp_state *state, const char *text, struct text_list *labels)
+{
+	size_t length = strspn(text, LABEL_LETTERS);
+	AUTO_FREE char *key = alloc_printf("%.*s", (int)length, text);
+	AUTO_FREE char *printable = text_printable(text);
+
+	if (!length || text[length] != '=' || !text[length + 1] || strchr("0123456789", *text) ||
+	    text_starts(text, "__") || strpbrk(text + length + 1, ",{}=") ||
+	    !text_equal(printable, text))
+		usage_error(
+			state,
+			"--label takes one KEY=VALUE, such as env=prod, not '%s'. A key has letters, digits and _, and a value has none of , = { }",
+			text);
+	if (prometheus_uses_label(key))
+		usage_error(state, "the metrics have a label '%s' of their own; choose another key",
+			    key);
+	vec_each (label, labels)
+		if (!strncmp(*label, text, length + 1))
+			usage_error(state, "--label %s is given twice", key);
+	vec_push(labels, text);
+}
+
+static void finish_continuous(struct record_arguments *args, const struct argp_state *state)
+{
+	const struct push_options *push = &args->exports.push;
+	struct source_options *sources = &args->recorder.sources;
+
+	if (args->kept && !args->period_ns)
+		usage_error(state,
+			    "--keep counts the files of --rotate; add that, as in --rotate 5m");
+	if (!push->url && (push->token_path || push->ca_path || push->tenant))
+		usage_error(state, "--push-token, --push-ca and --push-tenant are for --push URL");
+	if (push->tenant &&
+	    (!*push->tenant || push->tenant[strspn(push->tenant, LABEL_LETTERS "!-.*'()")]))
+		usage_error(state,
+			    "--push-tenant takes a name of letters, digits and ! - _ . * ' ( )");
+	args->exports.push.labels = args->recorder.labels;
+	if (!args->period_ns)
+		return;
+	if (sources->heap_budget_percent || sources->calls.patterns.count || args->probes)
+		usage_error(
+			state,
+			"--heap, --calls and --probe are for one recording, and not for --rotate; run a second recorder for them");
+	args->kept = args->kept ?: CLAMP(DAY_NS / args->period_ns + 1, 2, MAX_KEPT);
+	sources->is_continuous = true;
+}
+
 static void finish_arguments(struct record_arguments *args, const struct argp_state *state)
 {
-	int targets = !!args->pids.count + !!args->comm + !!args->cgroup + args->machine +
-		      !!args->command;
-	uint64_t number;
-
-	if (!targets)
-		usage_error(
-			state,
-			"name what to record: -p PID, --comm NAME, --cgroup PATH, -a, or a command");
-	if (args->pids.count && args->command && text_to_u64(args->command[0], &number))
-		usage_error(state, "separate PIDs with commas, as in -p %d,%s", args->pids.items[0],
-			    args->command[0]);
-	if (targets > 1)
-		usage_error(
-			state,
-			"name only one of -p, --comm, --cgroup, -a and a command; -d sets how long to record");
-	if (args->has_tree && !args->pids.count && !args->comm)
-		usage_error(
-			state,
-			"--tree is for -p and --comm; any other target has its descendants already");
-	if (args->machine && args->recorder.sources.heap_budget_percent)
+	if (args->target.machine && args->recorder.sources.heap_budget_percent)
 		usage_error(
 			state,
 			"--heap sets probes in each process, so it is not for -a; name one with -p");
-	if (args->user && !args->command)
+	if (args->user && !args->target.command)
 		usage_error(state, "--user is for a command that ebprof starts");
+	args->output = args->output ?: args->period_ns ? DEFAULT_FOLDER : DEFAULT_RECORDING;
+	args->recorder.sources.command = args->target.command;
+	finish_continuous(args, state);
 	if (!*args->output || text_equal(args->output, "-"))
 		usage_error(state, "-o needs the name of a file");
 	if (!args->recorder.rate_hz)
-		args->recorder.rate_hz = args->command ? COMMAND_RATE_HZ : ATTACH_RATE_HZ;
+		args->recorder.rate_hz = args->period_ns        ? CONTINUOUS_RATE_HZ
+					 : args->target.command ? COMMAND_RATE_HZ
+								: ATTACH_RATE_HZ;
 }
 
 static error_t parse_recorder_option(int key, char *text, const struct argp_state *state,
@@ -194,25 +238,47 @@ static error_t parse_recorder_option(int key, char *text, const struct argp_stat
 	return 0;
 }
 
+static error_t parse_continuous_option(int key, char *text, const struct argp_state *state,
+				       struct record_arguments *args)
+{
+	switch (key) {
+	case OPTION_ROTATE:
+		args->period_ns = parse_period_ns(state, "--rotate", text);
+		break;
+	case OPTION_KEEP:
+		args->kept = parse_count(state, "--keep", text, 1, MAX_KEPT);
+		break;
+	case OPTION_PUSH:
+		args->exports.push.url = text;
+		break;
+	case OPTION_PUSH_TOKEN:
+		args->exports.push.token_path = text;
+		break;
+	case OPTION_PUSH_CA:
+		args->exports.push.ca_path = text;
+		break;
+	case OPTION_PUSH_TENANT:
+		args->exports.push.tenant = text;
+		break;
+	case OPTION_METRICS:
+		args->exports.metrics_path = text;
+		break;
+	case OPTION_LABEL:
+		parse_label(state, text, &args->recorder.labels);
+		break;
+	default:
+		return parse_recorder_option(key, text, state, &args->recorder);
+	}
+	return 0;
+}
+
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
 	struct record_arguments *args = state->input;
 
 	switch (key) {
-	case 'p':
-		parse_pids(state, text, &args->pids);
-		break;
-	case OPTION_COMM:
-		args->comm = text;
-		break;
-	case OPTION_TREE:
-		args->has_tree = true;
-		break;
-	case OPTION_CGROUP:
-		args->cgroup = text;
-		break;
-	case 'a':
-		args->machine = true;
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &args->target;
 		break;
 	case 'o':
 		args->output = text;
@@ -233,15 +299,11 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_LOG_DIR:
 		args->log_folder = parse_log_folder(state, text);
 		break;
-	case ARGP_KEY_ARG: /* all the rest is the command's */
-		args->recorder.sources.command = args->command = &state->argv[state->next - 1];
-		state->next = state->argc;
-		break;
 	case ARGP_KEY_END:
 		finish_arguments(args, state);
 		break;
 	default:
-		return parse_recorder_option(key, text, state, &args->recorder);
+		return parse_continuous_option(key, text, state, args);
 	}
 	return 0;
 }
@@ -249,11 +311,17 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 void record_parse(int argc, char **argv, struct record_arguments *args)
 {
 	const struct argp parser = { options, parse_option, "[[--] COMMAND [ARGUMENT...]]", help,
-				     .children = common_options };
+				     .children = target_options };
 
-	*args = (struct record_arguments){ .output = DEFAULT_RECORDING,
-					   .argv = argv,
+	*args = (struct record_arguments){ .argv = argv,
 					   .recorder.sources.work = DEFAULT_WORK,
 					   .recorder.sources.calls.budget_percent = 10 };
 	parse_arguments(&parser, argc, argv, args);
+}
+
+void record_arguments_release(struct record_arguments *args)
+{
+	vec_free(&args->target.pids);
+	vec_free(&args->recorder.labels);
+	vec_free(&args->recorder.sources.calls.patterns);
 }

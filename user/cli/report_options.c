@@ -105,6 +105,7 @@ static void finish_arguments(struct report_arguments *args, const struct argp_st
 		usage_error(state, "-l splits functions and --group joins them; give only one");
 	if (!args->paths.count)
 		vec_push(&args->paths, DEFAULT_RECORDING);
+	selection_apply_window(&args->selection, &args->paths);
 	suit_format(args, state);
 	if (args->flat_asked || args->graph_asked) {
 		args->render.flat.hidden |= !args->flat_asked;

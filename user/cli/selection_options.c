@@ -3,18 +3,18 @@
 #include <fnmatch.h>
 
 #include "base/log.h"
+#include "base/units.h"
 #include "cli/cli.h"
 
 enum {
 	OPTION_VIEW = FIRST_OWN_OPTION,
 	OPTION_PROCESS,
 	OPTION_THREAD,
-	OPTION_FROM,
-	OPTION_TO,
 	OPTION_FOCUS,
 	OPTION_IGNORE,
 	OPTION_SYMBOLS,
 	OPTION_DEBUGINFOD,
+	OPTION_WORKLOAD, /* and one more for each label */
 };
 
 /* clang-format off */
@@ -23,8 +23,11 @@ static const struct argp_option options[] = {
 	{ "view", OPTION_VIEW, "VIEW", 0, "cpu (the default), wall, wait, wakers, holders, network, io, memory, alloc, leaks or event; the last is the default after record -e", 0 },
 	{ "process", OPTION_PROCESS, "NAME|PID", 0, "Only the processes of that name or ID", 0 },
 	{ "thread", OPTION_THREAD, "NAME|TID", 0, "Only the threads of that name or ID", 0 },
-	{ "from", OPTION_FROM, "SECONDS", 0, "Only from that time in the recording", 0 },
-	{ "to", OPTION_TO, "SECONDS", 0, "Only up to that time", 0 },
+	{ "unit", OPTION_WORKLOAD + WORKLOAD_UNIT, "NAME", 0, "Only what runs in that unit of systemd", 0 },
+	{ "container", OPTION_WORKLOAD + WORKLOAD_CONTAINER, "NAME", 0, "Only what runs in containers of that name", 0 },
+	{ "pod", OPTION_WORKLOAD + WORKLOAD_POD, "NAME", 0, "Only what runs in that pod", 0 },
+	{ "namespace", OPTION_WORKLOAD + WORKLOAD_NAMESPACE, "NAME", 0, "Only what runs in that namespace of Kubernetes", 0 },
+	WINDOW_OPTIONS,
 	{ "focus", OPTION_FOCUS, "REGEX", 0, "Only the stacks on which a function, file or module matches; may be repeated", 0 },
 	{ "ignore", OPTION_IGNORE, "REGEX", 0, "Leave out the stacks on which one matches; may be repeated", 0 },
 	{ NULL, 0, NULL, 0, "Where to find what the recording lacks:", 4 },
@@ -76,8 +79,6 @@ static void finish_arguments(struct selection_arguments *args, const struct argp
 		args->profile.complete = late_names_apply;
 		args->profile.context = &args->late_names;
 	}
-	if (args->profile.to_ns && args->profile.to_ns <= args->profile.from_ns)
-		usage_error(state, "--to must be later than --from");
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -98,13 +99,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_THREAD:
 		args->profile.thread = text;
 		break;
-	case OPTION_FROM:
-		args->profile.from_ns = parse_time_ns(state, "--from", text);
-		break;
-	case OPTION_TO:
-		args->profile.to_ns = parse_time_ns(state, "--to", text);
-		if (!args->profile.to_ns)
-			usage_error(state, "--to must be later than the start");
+	case OPTION_WORKLOAD ... OPTION_WORKLOAD + WORKLOAD_LABELS - 1:
+		args->profile.workload[key - OPTION_WORKLOAD] = text;
 		break;
 	case OPTION_FOCUS:
 		args->profile.focus = parse_pattern(state, "--focus", text, &args->focus);
@@ -122,7 +118,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		finish_arguments(args, state);
 		break;
 	default:
-		return ARGP_ERR_UNKNOWN;
+		return parse_window(key, text, state, &args->window);
 	}
 	return 0;
 }
@@ -130,6 +126,20 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static const struct argp parser = { options, parse_option, .children = common_options };
 
 const struct argp_child selection_options[] = { { .argp = &parser }, {} };
+
+void selection_apply_window(struct selection_arguments *args, struct text_list *paths)
+{
+	uint64_t from_ns, to_ns;
+
+	if (duration_parse(args->window.from ?: "0", &from_ns) &&
+	    duration_parse(args->window.to ?: "0", &to_ns)) {
+		args->profile.from_ns = from_ns;
+		args->profile.to_ns = to_ns;
+		return;
+	}
+	vec_each (path, paths)
+		*path = window_path(&args->window, *path);
+}
 
 enum view_id selection_view(const struct selection_arguments *args, const struct loader *loader)
 {
@@ -139,6 +149,7 @@ enum view_id selection_view(const struct selection_arguments *args, const struct
 
 void selection_arguments_release(struct selection_arguments *args)
 {
+	window_arguments_release(&args->window);
 	store_release(&args->late_names.store);
 	release_pattern(&args->focus);
 	release_pattern(&args->ignore);

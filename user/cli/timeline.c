@@ -4,11 +4,13 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "cli/window_options.h"
 #include "profile/load.h"
 #include "render/common/notes.h"
 
 /* clang-format off */
 static const struct argp_option options[] = {
+	WINDOW_OPTIONS,
 	RESULT_OPTIONS("text (the default), csv, json or svg"),
 	{},
 };
@@ -24,6 +26,7 @@ static const char help[] =
 struct arguments {
 	const char *path;
 	struct results results;
+	struct window_arguments window;
 };
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -34,6 +37,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		usage_error(state, "a timeline is of one recording; name only one");
 	else if (key == ARGP_KEY_ARG)
 		args->path = text;
+	else if (key == OPTION_FROM || key == OPTION_TO)
+		return parse_window(key, text, state, &args->window);
 	else
 		return parse_results(key, text, state, &args->results);
 	return 0;
@@ -51,7 +56,7 @@ static void warn_of(const struct timeline *timeline, const struct timeline_forma
 
 int timeline_main(int argc, char **argv)
 {
-	const struct argp parser = { options, parse_option, "[FILE]", help,
+	const struct argp parser = { options, parse_option, "[FILE|DIR]", help,
 				     .children = common_options };
 	struct arguments args = { .path = DEFAULT_RECORDING,
 				  .results = RESULTS_IN(timeline_formats) };
@@ -60,7 +65,11 @@ int timeline_main(int argc, char **argv)
 	parse_arguments(&parser, argc, argv, &args);
 
 	const struct timeline_format *format = args.results.format;
-	CLEANUP(timeline_cleanup) struct timeline *timeline = timeline_load(args.path, &err);
+	CLEANUP(timeline_cleanup)
+	struct timeline *timeline = timeline_load(window_path(&args.window, args.path), &err);
+
+	window_arguments_release(&args.window);
+
 	FILE *out = timeline ? output_open(args.results.path, &err) : NULL;
 
 	if (!out)

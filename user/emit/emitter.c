@@ -18,6 +18,12 @@ void emit_at(struct emitter *emitter, uint64_t time_ns, struct record *record)
 	emit(emitter, record);
 }
 
+void emitter_forget_threads(struct emitter *emitter)
+{
+	emitter->forgotten_threads += (uint32_t)emitter->threads.members.count;
+	intern_free(&emitter->threads);
+}
+
 uint32_t emit_thread(struct emitter *emitter, const struct wire_thread *thread)
 {
 	const struct thread_namer *namer = &emitter->namer;
@@ -34,20 +40,20 @@ uint32_t emit_thread(struct emitter *emitter, const struct wire_thread *thread)
 	memcpy(key.thread.process_name, thread->process_name,
 	       strnlen(thread->process_name, WIRE_NAME_BYTES - 1));
 	key.full_name = namer->name ? namer->name(namer->context, &key.thread) : NULL;
-	if (emitter->threads.members.count == MAX_REMEMBERED_THREADS) {
-		emitter->forgotten_threads += MAX_REMEMBERED_THREADS;
-		intern_free(&emitter->threads);
-	}
+	if (emitter->threads.members.count == MAX_REMEMBERED_THREADS)
+		emitter_forget_threads(emitter);
 
 	uint32_t id = emitter->forgotten_threads +
 		      intern_add(&emitter->threads, &key, sizeof(key), &added);
 
 	if (added)
 		emit(emitter,
-		     &(struct record){ RECORD_THREAD,
-				       .thread = { id, thread->tgid, thread->tid, thread->birth_ns,
-						   key.thread.process_name, key.thread.name,
-						   key.full_name ?: "" } });
+		     &(struct record){
+			     RECORD_THREAD,
+			     .thread = { id, thread->tgid, thread->tid, thread->birth_ns,
+					 key.thread.process_name, key.thread.name,
+					 key.full_name ?: "",
+					 workloads_of(emitter->workloads, (pid_t)thread->tgid) } });
 	return id;
 }
 

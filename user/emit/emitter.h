@@ -4,6 +4,7 @@
 #include "base/intern.h"
 #include "bpf/wire.h"
 #include "emit/sink.h"
+#include "host/workloads.h"
 
 /* Gives the name that a runtime has for a thread, or NULL. Equal names are the same pointer. */
 struct thread_namer {
@@ -15,7 +16,9 @@ struct thread_namer {
 struct emitter {
 	struct sink sink;
 	uint64_t start_ns, end_ns; /* the start is UINT64_MAX until it has come, and the end 0 */
-	struct thread_namer namer; /* optional */
+	uint64_t period_start_ns;
+	struct thread_namer namer;   /* optional */
+	struct workloads *workloads; /* likewise */
 	struct intern threads;
 	uint32_t forgotten_threads; /* how many IDs were given out before those in `threads` */
 };
@@ -31,6 +34,9 @@ void emit_at(struct emitter *emitter, uint64_t time_ns, struct record *record);
 
 /* The thread's ID. Defines it in the recording if it is new, or has a new name. */
 uint32_t emit_thread(struct emitter *emitter, const struct wire_thread *thread);
+
+/* Each is defined anew when it is next met. */
+void emitter_forget_threads(struct emitter *emitter);
 
 /* Warns the user now, and keeps the warning in the recording for whoever reads its report. */
 void emit_warning(struct emitter *emitter, const char *format, ...) PRINTF_LIKE(2, 3);

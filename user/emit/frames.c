@@ -194,14 +194,19 @@ void frames_poll(struct frames *frames, bool is_end)
 			"some source lines and inlined calls took too long to read; 'ebprof report --symbols DIR' adds them");
 }
 
+void frames_forget(struct frames *frames)
+{
+	intern_free(&frames->names);
+	intern_free(&frames->named_keys);
+	vec_free(&frames->named);
+	map_free(&frames->within);
+}
+
 void frames_free(struct frames *frames)
 {
 	if (!frames)
 		return;
 	source_lines_free(frames->lines);
-	intern_free(&frames->names);
-	intern_free(&frames->named_keys);
-	vec_free(&frames->named);
-	map_free(&frames->within);
+	frames_forget(frames);
 	free(frames);
 }

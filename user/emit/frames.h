@@ -11,6 +11,9 @@ typedef void function_observer(void *context, const struct module *module, const
 
 struct frames *frames_new(struct emitter *emitter, function_observer *observe, void *context);
 
+/* Forgets all that it has defined, once the modules have been freed. IDs go on rising. */
+void frames_forget(struct frames *frames);
+
 /* For modules_new. The modules must be freed before the frames. */
 struct module_observer frames_module_observer(struct frames *frames);
 

@@ -15,5 +15,5 @@ static bool flush_file(void *writer)
 
 struct sink file_sink(struct writer *writer)
 {
-	return (struct sink){ put_in_file, flush_file, writer };
+	return (struct sink){ put_in_file, flush_file, .context = writer };
 }

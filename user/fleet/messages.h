@@ -14,6 +14,9 @@
  */
 #define AGENT_VERSION EBPROF_VERSION "/1"
 
+/* As the only argument besides --node, this asks for periods that the host already has. */
+#define FETCH_FLAG "--fetch="
+
 #define MAX_MESSAGE_BYTES 65536
 
 /*

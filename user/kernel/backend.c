@@ -124,7 +124,8 @@ static int open_bpf(struct backend *backend, struct error *err)
 					 order->uses,
 					 ring_bytes(order->rate_hz),
 					 NS_PER_S / order->rate_hz,
-					 order->backend == BACKEND_BPF };
+					 order->backend == BACKEND_BPF,
+					 order->is_continuous };
 
 	backend->programs = programs_load(&load, err);
 	if (!backend->programs)

@@ -21,6 +21,7 @@ struct backend_order {
 	struct feature_list features; /* all that there are */
 	unsigned uses;                /* those that are wanted */
 	uint32_t rate_hz;
+	bool is_continuous;
 };
 
 /* Zero it to begin, and end with backend_close. It must not move. */

@@ -19,8 +19,9 @@
 #include "recording/terms.h"
 
 /* How many stacks of waits, or of requests, halve the chance of the next: see budget.bpf.h. */
-#define MACHINE_STACK_STEP 1024
-#define MAX_CPU_STACK_STEP 256
+#define MACHINE_STACK_STEP    1024
+#define CONTINUOUS_STEP_SHIFT 5
+#define MAX_CPU_STACK_STEP    256
 
 DEFINE_CLEANUP_WITH(ebprof_bpf, ebprof_bpf__destroy)
 
@@ -190,6 +191,7 @@ static void configure(struct ebprof_bpf *bpf, const struct attempt *attempt)
 		.event_buffers = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) + SPARE_EVENT_BUFFERS,
 		.bios_follow_queue = attempt->kernel->bios_follow_queue,
 		.requests_follow_queue = attempt->kernel->requests_follow_queue,
+		.step_shift = order->is_continuous ? CONTINUOUS_STEP_SHIFT : 0,
 		.cpu_stack_step = (uint32_t)CLAMP(
 			MACHINE_STACK_STEP / sysconf(_SC_NPROCESSORS_ONLN), 8, MAX_CPU_STACK_STEP),
 	};

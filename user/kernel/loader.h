@@ -14,6 +14,7 @@ struct load_order {
 	size_t ring_bytes;
 	uint64_t period_ns;
 	bool is_forced; /* even on a kernel that the programs can harm */
+	bool is_continuous;
 };
 
 /* What became of one program that was wanted. */

@@ -1,6 +1,7 @@
 #include "process/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -85,7 +86,7 @@ static int check_runs(struct command *command, struct error *err)
 	return fail(err, code, "cannot run '%s': %m", command->name);
 }
 
-int command_prepare(struct command *command, char *const *argv, const char *user,
+int command_prepare(struct command *command, char *const *argv, const char *user, bool is_muted,
 		    const sigset_t *mask, struct error *err)
 {
 	const struct passwd *account = user ? user_find(user) : NULL;
@@ -102,6 +103,8 @@ int command_prepare(struct command *command, char *const *argv, const char *user
 
 	if (!pid) {
 		close(ends[0]);
+		for (int fd = STDIN_FILENO; is_muted && fd <= STDERR_FILENO; fd++)
+			dup2(open("/dev/null", O_RDWR | O_CLOEXEC), fd);
 		run_child(ends[1], argv, account, mask);
 	}
 	command->channel = ends[0];

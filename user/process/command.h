@@ -25,7 +25,7 @@ struct command {
  * Forks, becomes `user` if that is not NULL, and checks that the program exists. The command will
  * run with the given signal mask. Whatever the result, end with command_release.
  */
-int command_prepare(struct command *command, char *const *argv, const char *user,
+int command_prepare(struct command *command, char *const *argv, const char *user, bool is_muted,
 		    const sigset_t *mask, struct error *err);
 
 /* Lets the child execute, and waits until it has. */

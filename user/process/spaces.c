@@ -262,6 +262,13 @@ void spaces_sweep(struct spaces *spaces, uint64_t handled_ns)
 	spaces->all.count = kept;
 }
 
+void spaces_each(struct spaces *spaces, void (*visit)(void *context, struct space *space),
+		 void *context)
+{
+	for (size_t i = 0; i < spaces->all.count; i++)
+		visit(context, spaces->all.items[i]);
+}
+
 void spaces_free(struct spaces *spaces)
 {
 	if (!spaces)

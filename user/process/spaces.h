@@ -44,6 +44,9 @@ uint64_t spaces_life_of(const struct spaces *spaces, pid_t tgid);
 /* Forgets the processes that were gone before handled_ns, the time of the last event handled. */
 void spaces_sweep(struct spaces *spaces, uint64_t handled_ns);
 
+void spaces_each(struct spaces *spaces, void (*visit)(void *context, struct space *space),
+		 void *context);
+
 void spaces_free(struct spaces *spaces);
 
 /* What was mapped at the address at that time, or NULL if nothing is known to have been. */

@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "host/secrets.h"
+#include "host/workloads.h"
 
 #define MAX_COMMAND_BYTES 100
 
@@ -144,14 +147,25 @@ int target_of_command(struct target *target, pid_t pid, char *const *argv, struc
 	return code ? fail(err, code, "cannot watch '%s': %m", argv[0]) : 0;
 }
 
-int target_of_cgroup(struct target *target, const char *path, struct error *err)
+static int complete_cgroup(struct target *target, const char *kind, const char *name)
 {
-	if (cgroup_find("", path, &target->cgroup, err))
-		return error_result(err);
 	target->scope = SCOPE_CGROUP;
-	target->description = alloc_printf("cgroup %s", target->cgroup.folder);
+	target->description = alloc_printf("%s %s", kind, name);
 	target->was_populated = cgroup_is_populated(target->cgroup.folder);
 	return 0;
+}
+
+int target_of_cgroup(struct target *target, const char *path, struct error *err)
+{
+	return cgroup_find("", path, &target->cgroup, err)
+		       ?: complete_cgroup(target, "cgroup", target->cgroup.folder);
+}
+
+int target_of_workload(struct target *target, enum workload_label label, const char *name,
+		       struct error *err)
+{
+	return workload_find("", label, name, &target->cgroup, err)
+		       ?: complete_cgroup(target, workload_label_names[label], name);
 }
 
 void target_of_machine(struct target *target)
@@ -162,10 +176,13 @@ void target_of_machine(struct target *target)
 
 bool target_is_gone(struct target *target)
 {
+	struct stat status;
+
 	if (target->scope == SCOPE_MACHINE)
 		return false;
+	/* A service that restarts has a new cgroup of the same name. */
 	if (target->scope == SCOPE_CGROUP)
-		return access(target->cgroup.folder, F_OK);
+		return stat(target->cgroup.folder, &status) || status.st_ino != target->cgroup.id;
 	/* One live process is enough, so only the last needs watching. */
 	while (target->pidfds.count) {
 		struct pollfd exit = { .fd = *vec_last(&target->pidfds), .events = POLLIN };
@@ -178,6 +195,25 @@ bool target_is_gone(struct target *target)
 		target->pidfds.count--;
 	}
 	return true;
+}
+
+bool target_lacks_namesake(const struct target *target, const char *name)
+{
+	struct pid_list named = {}, own = {};
+	CLEANUP(map_free) struct map is_own = {};
+	bool lacks = false;
+
+	process_find_named("", name, &named);
+	process_descendants("", &target->tgids, &own);
+	vec_each (tgid, &target->tgids)
+		vec_push(&own, *tgid);
+	vec_each (tgid, &own)
+		map_set(&is_own, (uint64_t)*tgid, true);
+	vec_each (tgid, &named)
+		lacks |= !map_get(&is_own, (uint64_t)*tgid) && process_of_thread("", *tgid);
+	vec_free(&named);
+	vec_free(&own);
+	return lacks;
 }
 
 bool target_has_emptied(struct target *target)

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "kernel/scope.h"
+#include "recording/terms.h"
 
 /* Zero it, fill it with one of the target_of functions, and end with target_release. */
 struct target {
@@ -23,6 +24,8 @@ int target_of_pids(struct target *target, const struct pid_list *pids, bool has_
 int target_of_name(struct target *target, const char *name, bool has_tree, struct error *err);
 int target_of_command(struct target *target, pid_t pid, char *const *argv, struct error *err);
 int target_of_cgroup(struct target *target, const char *path, struct error *err);
+int target_of_workload(struct target *target, enum workload_label label, const char *name,
+		       struct error *err);
 void target_of_machine(struct target *target);
 
 static inline struct scope target_scope(const struct target *target)
@@ -33,6 +36,9 @@ static inline struct scope target_scope(const struct target *target)
 
 /* Whether every chosen process has exited, or the chosen cgroup has been removed. */
 bool target_is_gone(struct target *target);
+
+/* Whether a process has the name that is neither of the target nor a descendant of it. */
+bool target_lacks_namesake(const struct target *target, const char *name);
 
 /* Whether the chosen cgroup had processes at an earlier call and has none now. */
 bool target_has_emptied(struct target *target);

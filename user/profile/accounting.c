@@ -236,6 +236,12 @@ void accounting_end(struct accounting *accounting, const struct catalog *catalog
 			*row = accounts->processes.count;
 		}
 		accounts->processes.items[*row - 1].cpu_ns += cpu_ns;
+		for (size_t label = 0; label < WORKLOAD_LABELS; label++) {
+			const char **name =
+				&accounts->processes.items[*row - 1].workload.names[label];
+
+			*name = *name ?: builder_text(builder, processes[i].workload.names[label]);
+		}
 	}
 	vec_free(&later);
 	for (size_t i = accounting->titled_threads; i < accounts->threads.count; i++)

@@ -113,6 +113,7 @@ const struct disk_account *accounts_slow_member(const struct accounts *accounts,
 
 BY_FALLING(by_busy_time, struct thread_account,
 	   SUM(item->state_ns) - MIN(SUM(item->state_ns), SUM(item->idle_ns)))
+BY_FALLING(by_workload_time, struct workload_account, item->cpu_ns)
 BY_FALLING(by_cpu_time, struct process_account, item->cpu_ns)
 BY_FALLING(by_cause_time, struct wait_cause, item->time_ns)
 BY_FALLING(by_waited_time, struct lock_account, item->waited_ns)
@@ -190,6 +191,27 @@ static int by_leaked(const void *left, const void *right)
 		       ?: COMPARE(b->of[HEAP_UNSURE].bytes, a->of[HEAP_UNSURE].bytes) ?: by_allocated(a, b);
 }
 
+static void add_up_workloads(struct accounts *accounts)
+{
+	CLEANUP(intern_free) struct intern keys = {};
+
+	vec_each (process, &accounts->processes) {
+		const char *const *names = process->workload.names;
+
+		if (!*names[WORKLOAD_UNIT] && !*names[WORKLOAD_CONTAINER])
+			continue;
+
+		struct workload_account *sum =
+			intern_row(&keys, &accounts->workloads, (uintptr_t)names[0],
+				   (uintptr_t)names[1], (uintptr_t)names[2], (uintptr_t)names[3]);
+
+		sum->workload = process->workload;
+		sum->cpu_ns += process->cpu_ns;
+		sum->processes++;
+	}
+	vec_sort(&accounts->workloads, by_workload_time);
+}
+
 void accounts_sort(struct accounts *accounts, enum heap_figure figure)
 {
 	vec_sort(&accounts->heap.sites, figure == HEAP_LEAKED ? by_leaked : by_allocated);
@@ -200,6 +222,7 @@ void accounts_sort(struct accounts *accounts, enum heap_figure figure)
 	vec_sort(&accounts->files, by_file_time);
 	vec_sort(&accounts->threads, by_busy_time);
 	vec_sort(&accounts->processes, by_cpu_time);
+	add_up_workloads(accounts);
 	vec_sort(&accounts->holders, by_held_time);
 	vec_sort(&accounts->disks, by_disk_time);
 	vec_sort(&accounts->causes, by_io_time);
@@ -215,6 +238,7 @@ void accounts_release(struct accounts *accounts)
 		vec_free(&deadlock->threads);
 	vec_free(&accounts->threads);
 	vec_free(&accounts->processes);
+	vec_free(&accounts->workloads);
 	vec_free(&accounts->waits);
 	vec_free(&accounts->locks);
 	vec_free(&accounts->deadlocks);

@@ -18,6 +18,13 @@ struct process_account {
 	uint64_t tgid;
 	const char *name, *title;
 	uint64_t cpu_ns; /* from its samples, if waits were not traced */
+	struct workload workload;
+};
+
+/* The processes of one container, or of one unit. */
+struct workload_account {
+	struct workload workload;
+	uint64_t cpu_ns, processes;
 };
 
 /* The causes of waiting that are not simply states. */
@@ -176,6 +183,7 @@ struct accounts {
 	uint64_t idle_ns[STATE_COUNT];
 	VEC(struct thread_account) threads;
 	VEC(struct process_account) processes;
+	VEC(struct workload_account) workloads;
 	VEC(struct wait_cause) waits;
 	VEC(struct lock_account) locks;
 	VEC(struct deadlock) deadlocks;

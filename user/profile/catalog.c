@@ -13,9 +13,13 @@ struct catalog *catalog_new(void)
 	vec_push(&catalog->functions, { .name = "", .file = "" });
 	vec_push(&catalog->frames, {});
 	vec_push(&catalog->stacks, {});
-	vec_push(&catalog->threads,
-		 { .process_name = "[unknown]", .name = "[unknown]", .short_name = "[unknown]" });
-	vec_push(&catalog->processes, { .title = "" });
+	vec_push(&catalog->threads, { .process_name = "[unknown]",
+				      .name = "[unknown]",
+				      .short_name = "[unknown]",
+				      .workload = NO_WORKLOAD,
+				      .placed_name = "    [unknown]" });
+	vec_push(&catalog->processes, { .title = "", NO_WORKLOAD });
+	vec_push(&catalog->series, { "[unknown]", "" });
 	vec_push(&catalog->disks, { .name = "[unknown]" });
 	vec_push(&catalog->peers, { .name = "unknown", .process_name = "[unknown]" });
 	return catalog;
@@ -36,6 +40,11 @@ static void set_index(struct id_index *ids, uint64_t id, uint32_t index)
 		ids->dense++;
 	else
 		map_set(&ids->others, id, index);
+}
+
+void catalog_alias(struct catalog *catalog, enum record_type type, uint64_t id, uint32_t index)
+{
+	map_set(&catalog->indexes[type].others, id, index);
 }
 
 /* Appends an item to one of the catalog's vectors, under the ID that the file gave it. */
@@ -128,7 +137,7 @@ static uint32_t process_of(struct catalog *catalog, const struct record_thread *
 
 	if (!*newest || (known_ns && known_ns != birth_ns)) {
 		*newest = (uint32_t)catalog->processes.count;
-		vec_push(&catalog->processes, { .title = "" });
+		vec_push(&catalog->processes, { .title = "", NO_WORKLOAD });
 	}
 	catalog->processes.items[*newest].birth_ns = birth_ns;
 	return *newest;
@@ -137,14 +146,22 @@ static uint32_t process_of(struct catalog *catalog, const struct record_thread *
 static void add_thread(struct catalog *catalog, const struct record_thread *thread)
 {
 	const char *process_name = intern_text(&catalog->texts, thread->process_name);
+	uint32_t process = process_of(catalog, thread, process_name);
+	const char **names = catalog->processes.items[process].workload.names;
 
+	/* A thread that was met as it exited has none of its own. */
+	for (size_t label = 0; label < WORKLOAD_LABELS; label++)
+		if (thread->workload.names[label] && *thread->workload.names[label])
+			names[label] = intern_text(&catalog->texts, thread->workload.names[label]);
 	define(catalog, threads, RECORD_THREAD, thread->id,
 	       { thread->tgid, thread->tid, thread->birth_ns, process_name,
 		 intern_text(&catalog->texts, thread->full_name && *thread->full_name
 						      ? thread->full_name
 						      : thread->name),
-		 intern_text(&catalog->texts, thread->name),
-		 process_of(catalog, thread, process_name) });
+		 intern_text(&catalog->texts, thread->name), process,
+		 catalog->processes.items[process].workload,
+		 intern_printf(&catalog->texts, "%s %s %s %s %s", names[0], names[1], names[2],
+			       names[3], process_name) });
 }
 
 static void add_title(struct catalog *catalog, const struct record_title *title)
@@ -199,6 +216,10 @@ void catalog_add(struct catalog *catalog, const struct record *record)
 		add_disk(catalog, &record->disk);
 	else if (record->type == RECORD_PEER)
 		add_peer(catalog, &record->peer);
+	else if (record->type == RECORD_SERIES)
+		define(catalog, series, RECORD_SERIES, record->series.id,
+		       { intern_text(&catalog->texts, record->series.name),
+			 intern_text(&catalog->texts, record->series.unit) });
 }
 
 void catalog_free(struct catalog *catalog)
@@ -218,6 +239,7 @@ void catalog_free(struct catalog *catalog)
 		vec_free(&disk->members);
 	vec_free(&catalog->disks);
 	vec_free(&catalog->peers);
+	vec_free(&catalog->series);
 	for (size_t i = 0; i < ARRAY_SIZE(catalog->indexes); i++)
 		map_free(&catalog->indexes[i].others);
 	intern_free(&catalog->texts);

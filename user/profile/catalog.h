@@ -43,12 +43,15 @@ struct catalog_thread {
 	const char *process_name, *name;
 	const char *short_name; /* the kernel's, where its runtime has another */
 	uint32_t process;
+	struct workload workload;
+	const char *placed_name; /* those four names and its process's, with spaces between */
 };
 
 /* A process under one name. After an exec it is another. */
 struct catalog_process {
 	uint64_t birth_ns; /* 0 until its first thread is defined */
 	const char *title; /* the last that it had, or "" */
+	struct workload workload;
 };
 
 struct catalog_disk {
@@ -62,6 +65,10 @@ struct catalog_peer {
 	bool is_inbound;
 };
 
+struct catalog_series {
+	const char *name, *unit;
+};
+
 struct catalog {
 	VEC(struct catalog_module) modules;
 	VEC(struct catalog_function) functions;
@@ -72,6 +79,7 @@ struct catalog {
 	VEC(struct catalog_process) processes;
 	VEC(struct catalog_disk) disks;
 	VEC(struct catalog_peer) peers;
+	VEC(struct catalog_series) series;
 
 	struct id_index {
 		/* A recorder counts its IDs from 1, so up to this one each is its own index. */
@@ -98,6 +106,9 @@ void catalog_move_frame(struct catalog *catalog, uint32_t index, struct catalog_
 
 /* The index of what a record of that type defined under that ID, or 0. */
 uint32_t catalog_index(const struct catalog *catalog, enum record_type type, uint64_t id);
+
+/* Makes an ID stand for what is at that index. */
+void catalog_alias(struct catalog *catalog, enum record_type type, uint64_t id, uint32_t index);
 
 void catalog_free(struct catalog *catalog);
 DEFINE_CLEANUP(catalog)

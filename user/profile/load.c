@@ -2,11 +2,11 @@
 
 #include <errno.h>
 
+#include "profile/periods/join.h"
 #include "profile/selection.h"
 #include "profile/summary_builder.h"
 #include "profile/view_builder.h"
 #include "profile/waits/kinds.h"
-#include "recording/reader.h"
 
 /* What is being built is NULL if it is not wanted, has been taken, or has failed with its error. */
 struct loader {
@@ -132,7 +132,7 @@ static int check_views(struct loader *loader, struct error *err)
 
 static int read_recording(struct loader *loader, const char *path, struct error *err)
 {
-	loader->reader = reader_open(path, err);
+	loader->reader = periods_open(path, err);
 	if (!loader->reader)
 		return error_result(err);
 	begin_recording(loader, path);

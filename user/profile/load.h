@@ -1,6 +1,6 @@
 /*
  * Loads recordings. Each is decoded once, for all that is wanted of it: profiles in any number of
- * views, a timeline and a summary.
+ * views, a timeline and a summary. A path may also be a folder of periods, and end in a window.
  */
 #pragma once
 

@@ -28,6 +28,7 @@ void overview_add(struct overview *overview, const struct record *record)
 		overview->target = intern_printable(&overview->texts, record->start.target);
 		overview->rate_hz = record->start.rate_hz;
 		overview->unix_time_ns = record->start.unix_time_ns;
+		overview->is_part = record->start.extent != EXTENT_WHOLE;
 		overview->left_out = record->start.left_out;
 		overview->refused = record->start.refused & TRACE_ALL;
 		overview->traces = start_traces(&record->start);

@@ -10,6 +10,7 @@ struct overview {
 	const char *path, *node, *target;
 	const char *event; /* that was sampled, or NULL */
 	bool is_precise;
+	bool is_part;       /* of a longer recording */
 	const char *damage; /* a warning, or NULL */
 	uint64_t left_out;  /* the target's descendants that were not followed */
 	uint64_t rate_hz, unix_time_ns, end_ns;

@@ -127,6 +127,7 @@ struct source {
 	const char *path, *node, *target;
 	uint64_t rate_hz;
 	uint64_t unix_time_ns;    /* of its start; 0 if unknown */
+	bool is_part;             /* of a longer recording, so its time of day matters */
 	uint64_t duration_ns;     /* of the part that was selected */
 	struct metadata metadata; /* of the whole */
 };
@@ -135,6 +136,7 @@ struct profile {
 	enum view_id view;
 	const char *event; /* its name, in the event view */
 	bool is_precise;   /* its samples are of the very instructions */
+	bool is_by_workload;
 	VEC(struct function) functions;
 	VEC(struct node) nodes;
 	VEC(struct source) sources;
@@ -181,8 +183,9 @@ struct name_pattern {
 
 struct profile_options {
 	enum view_id view;
-	const char *thread;  /* a name or a TID; NULL for all */
-	const char *process; /* a name or a PID; likewise */
+	const char *thread;                    /* a name or a TID; NULL for all */
+	const char *process;                   /* a name or a PID; likewise */
+	const char *workload[WORKLOAD_LABELS]; /* likewise */
 	uint64_t from_ns;
 	uint64_t to_ns; /* 0 for the end */
 	/* A stack counts if it has a name that matches the first, and none that matches the second.
@@ -198,6 +201,7 @@ struct profile_options {
 	bool by_address; /* and so does each instruction */
 	bool as_summary; /* as a summary counts: no reclaim, and no inlined calls of native code */
 	bool keeps_moments;
+	bool by_workload; /* in the CPU view, a root has the catalog's placed_name of its process */
 	/* If set, may add names to each recording's definitions before they are used. */
 	void (*complete)(void *context, struct catalog *catalog);
 	void *context;

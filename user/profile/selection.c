@@ -9,6 +9,13 @@
 #define THREAD_NAME_MAX_LENGTH 15
 #define MAX_NAMES_SUGGESTED    12
 
+static bool selects_workload(const struct profile_options *options,
+			     const struct catalog_thread *thread, enum workload_label label)
+{
+	return !options->workload[label] ||
+	       workload_is_named(label, thread->workload.names[label], options->workload[label]);
+}
+
 static bool selects_process(const struct profile_options *options,
 			    const struct catalog_thread *thread)
 {
@@ -22,6 +29,9 @@ bool selects_thread(const struct profile_options *options, const struct catalog_
 {
 	uint64_t tid;
 
+	for (enum workload_label label = 0; label < WORKLOAD_LABELS; label++)
+		if (!selects_workload(options, thread, label))
+			return false;
 	if (!selects_process(options, thread))
 		return false;
 	if (!options->thread || (text_to_u64(options->thread, &tid) && tid == thread->tid) ||
@@ -74,6 +84,12 @@ void selection_describe(struct profile *profile, const struct profile_options *o
 {
 	static const char *const groupings[] = { [BY_MODULE] = "module", [BY_PACKAGE] = "package" };
 
+	profile->is_by_workload = options->by_workload;
+	for (enum workload_label label = WORKLOAD_LABELS; label--;) {
+		AUTO_FREE char *flag = alloc_printf("--%s", workload_label_names[label]);
+
+		add_filter(profile, flag, options->workload[label]);
+	}
 	add_filter(profile, "--process", options->process);
 	add_filter(profile, "--thread", options->thread);
 	add_time(profile, "--from", options->from_ns);
@@ -104,6 +120,12 @@ void selection_note(struct selection_check *check, const struct profile_options 
 
 		if (!thread->tid) /* a process that only caused I/O */
 			continue;
+		for (enum workload_label label = 0; label < WORKLOAD_LABELS; label++) {
+			if (*thread->workload.names[label])
+				suggest(&check->workload_names[label],
+					thread->workload.names[label]);
+			check->workload_found[label] |= selects_workload(options, thread, label);
+		}
 		suggest(&check->process_names, thread->process_name);
 		if (!selects_process(options, thread))
 			continue;
@@ -127,7 +149,7 @@ static int no_such(const char *what, const char *wanted, const struct intern *kn
 	}
 	vec_push(&names, 0);
 	error_set(err, ENOENT, "no recorded %s has the name or ID '%s'; %s%s", what, wanted,
-		  count ? "the names are: " : "no thread was recorded", names.items);
+		  count ? "the names are: " : "none was recorded", names.items);
 	vec_free(&names);
 	return error_result(err);
 }
@@ -135,6 +157,10 @@ static int no_such(const char *what, const char *wanted, const struct intern *kn
 int selection_verify(const struct selection_check *check, const struct profile_options *options,
 		     struct error *err)
 {
+	for (enum workload_label label = 0; label < WORKLOAD_LABELS; label++)
+		if (options->workload[label] && !check->workload_found[label])
+			return no_such(workload_label_names[label], options->workload[label],
+				       &check->workload_names[label], err);
 	if (options->process && !check->process_found)
 		return no_such("process", options->process, &check->process_names, err);
 	if (options->thread && !check->thread_found)
@@ -151,4 +177,6 @@ void selection_release(struct selection_check *check)
 {
 	intern_free(&check->process_names);
 	intern_free(&check->thread_names);
+	for (size_t label = 0; label < WORKLOAD_LABELS; label++)
+		intern_free(&check->workload_names[label]);
 }

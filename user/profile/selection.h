@@ -6,6 +6,9 @@
 
 static inline bool selects_all_threads(const struct profile_options *options)
 {
+	for (size_t label = 0; label < WORKLOAD_LABELS; label++)
+		if (options->workload[label])
+			return false;
 	return !options->thread && !options->process;
 }
 
@@ -36,6 +39,8 @@ struct selection_check {
 	bool process_found, thread_found;
 	uint64_t longest_ns;
 	struct intern process_names, thread_names;
+	bool workload_found[WORKLOAD_LABELS];
+	struct intern workload_names[WORKLOAD_LABELS];
 };
 
 void selection_note(struct selection_check *check, const struct profile_options *options,

@@ -85,6 +85,7 @@ static void add_source(struct view_builder *view, const struct overview *overvie
 		.target = builder_text(builder, overview->target),
 		.rate_hz = overview->rate_hz,
 		.unix_time_ns = overview->unix_time_ns,
+		.is_part = overview->is_part,
 		.duration_ns = selected_ns(&view->options, 0, overview->end_ns),
 		.metadata = view->metadata,
 	};

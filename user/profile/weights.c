@@ -102,7 +102,9 @@ static void add_stack(struct weights *weights, struct group group, struct record
 	if (!selects_thread(weights->options, thread))
 		return;
 	moment.thread = moment_thread(weights, thread);
-	key.process = group.process ?: thread->process_name;
+	key.process = group.process
+			      ?: weights->options->by_workload ? thread->placed_name
+							       : thread->process_name;
 	key.stack = catalog_index(weights->catalog, RECORD_STACK, recorded.stack);
 	key.cut = cut_of(weights, recorded.stack, recorded.cut);
 	weight_table_add(&weights->table, weight_table_group(&weights->table, group), key, moment);

@@ -35,18 +35,22 @@ static const char *probe_name(uint64_t kind)
 }
 
 /* clang-format off */
-#define NAMED(member, name_of) { \
+#define DESCRIBED(member, name_of, refers_to) { \
 	_Generic(((struct record *)0)->member, \
 		 uint64_t: FIELD_NUMBER, const char *: FIELD_TEXT, struct number_list: FIELD_LIST), \
-	offsetof(struct record, member), #member, name_of }
+	offsetof(struct record, member), #member, name_of, refers_to }
+#define NAMED(member, name_of) DESCRIBED(member, name_of, RECORD_UNKNOWN)
+#define ID(member, type) DESCRIBED(member, NULL, RECORD_##type)
 #define FIELD(member) NAMED(member, NULL)
-#define CAUSE(owner) FIELD(owner.cause.thread), FIELD(owner.cause.disk), \
+#define CAUSE(owner) ID(owner.cause.thread, THREAD), ID(owner.cause.disk, DISK), \
 	NAMED(owner.cause.operation, operation_name), FIELD(owner.cause.flags)
 #define TRAFFIC(member) FIELD(peer_use.traffic.member)
-#define ALLOCATION FIELD(allocation.thread), FIELD(allocation.stack), \
+#define ALLOCATION ID(allocation.thread, THREAD), ID(allocation.stack, STACK), \
 	NAMED(allocation.cut, cut_name), NAMED(allocation.kind, heap_name), \
 	FIELD(allocation.size_bytes), FIELD(allocation.weight_bytes), \
 	FIELD(allocation.least_bytes), FIELD(allocation.most_bytes), FIELD(allocation.burst)
+#define WORKLOAD(label, name) \
+	{ FIELD_TEXT, offsetof(struct record, thread.workload.names[WORKLOAD_##label]), .member = "thread." #name }
 #define KAFKA(member) FIELD(kafka.totals.member)
 
 static const struct layout layouts[RECORD_TYPE_LIMIT] = {
@@ -56,7 +60,7 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 		FIELD(start.recorder), FIELD(start.node), FIELD(start.target),
 		FIELD(start.unix_time_ns), FIELD(start.rate_hz), FIELD(start.is_traced),
 		FIELD(start.refused), FIELD(start.traces), FIELD(start.since_boot_ns),
-		FIELD(start.left_out) } },
+		FIELD(start.left_out), FIELD(start.extent) } },
 	[RECORD_PROGRESS] = { "progress", CHUNK_EVENTS, {
 		FIELD(progress.samples_kept), FIELD(progress.samples_lost),
 		FIELD(progress.mappings_lost), FIELD(progress.threads_lost),
@@ -76,25 +80,27 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 		FIELD(stack.id), FIELD(stack.parent), FIELD(stack.frames) } },
 	[RECORD_THREAD] = { "thread", CHUNK_DEFINITIONS, {
 		FIELD(thread.id), FIELD(thread.tgid), FIELD(thread.tid), FIELD(thread.birth_ns),
-		FIELD(thread.process_name), FIELD(thread.name), FIELD(thread.full_name) } },
+		FIELD(thread.process_name), FIELD(thread.name), FIELD(thread.full_name),
+		WORKLOAD(UNIT, unit), WORKLOAD(CONTAINER, container), WORKLOAD(POD, pod),
+		WORKLOAD(NAMESPACE, namespace) } },
 	[RECORD_SAMPLE] = { "sample", CHUNK_EVENTS, {
-		FIELD(sample.thread), FIELD(sample.stack), NAMED(sample.cut, cut_name),
+		ID(sample.thread, THREAD), ID(sample.stack, STACK), NAMED(sample.cut, cut_name),
 		FIELD(sample.cpu), FIELD(sample.weight_ns), NAMED(sample.state, state_name) } },
 	[RECORD_STATES] = { "states", CHUNK_EVENTS, {
-		FIELD(states.thread), FIELD(states.span_ns), NAMED(states.state_ns, state_name) } },
+		ID(states.thread, THREAD), FIELD(states.span_ns), NAMED(states.state_ns, state_name) } },
 	[RECORD_WAIT] = { "wait", CHUNK_EVENTS, {
-		FIELD(wait.thread), FIELD(wait.stack), NAMED(wait.cut, cut_name),
+		ID(wait.thread, THREAD), ID(wait.stack, STACK), NAMED(wait.cut, cut_name),
 		NAMED(wait.state, state_name), FIELD(wait.duration_ns), FIELD(wait.others_ns),
 		FIELD(wait.earlier_ns), FIELD(wait.flags), FIELD(wait.lock), FIELD(wait.owner_tid),
-		FIELD(wait.peer), NAMED(wait.ending, ending_name), FIELD(wait.waker_thread),
-		FIELD(wait.waker_stack), NAMED(wait.waker_cut, cut_name), FIELD(wait.waker_shift) } },
+		ID(wait.peer, PEER), NAMED(wait.ending, ending_name), ID(wait.waker_thread, THREAD),
+		ID(wait.waker_stack, STACK), NAMED(wait.waker_cut, cut_name), FIELD(wait.waker_shift) } },
 	[RECORD_HOLDER] = { "holder", CHUNK_EVENTS, {
 		FIELD(holder.tgid), FIELD(holder.name), FIELD(holder.is_own),
 		FIELD(holder.held_ns) } },
 	[RECORD_DISK] = { "disk", CHUNK_DEFINITIONS, {
 		FIELD(disk.id), FIELD(disk.name), FIELD(disk.members) } },
 	[RECORD_DISK_USE] = { "disk_use", CHUNK_EVENTS, {
-		FIELD(disk_use.disk), NAMED(disk_use.requests, operation_name),
+		ID(disk_use.disk, DISK), NAMED(disk_use.requests, operation_name),
 		NAMED(disk_use.bytes, operation_name), FIELD(disk_use.errors),
 		FIELD(disk_use.queue_ns), FIELD(disk_use.device_ns), FIELD(disk_use.limited),
 		FIELD(disk_use.limited_ns), FIELD(disk_use.queue_buckets),
@@ -103,18 +109,18 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 		CAUSE(io_sum), FIELD(io_sum.requests), FIELD(io_sum.bytes),
 		FIELD(io_sum.time_ns) } },
 	[RECORD_IO] = { "io", CHUNK_EVENTS, {
-		CAUSE(io), FIELD(io.stack), NAMED(io.cut, cut_name), FIELD(io.duration_ns),
+		CAUSE(io), ID(io.stack, STACK), NAMED(io.cut, cut_name), FIELD(io.duration_ns),
 		FIELD(io.others_ns), FIELD(io.file) } },
 	[RECORD_IN_FLIGHT] = { "in_flight", CHUNK_EVENTS, {
 		CAUSE(in_flight), NAMED(in_flight.stage, stage_name), FIELD(in_flight.count),
 		FIELD(in_flight.bytes), FIELD(in_flight.age_ns) } },
 	[RECORD_GROWTH] = { "growth", CHUNK_EVENTS, {
-		FIELD(growth.thread), FIELD(growth.stack), NAMED(growth.cut, cut_name),
+		ID(growth.thread, THREAD), ID(growth.stack, STACK), NAMED(growth.cut, cut_name),
 		NAMED(growth.kind, memory_name), FIELD(growth.bytes) } },
 	[RECORD_SERIES] = { "series", CHUNK_DEFINITIONS, {
 		FIELD(series.id), FIELD(series.name), FIELD(series.unit) } },
 	[RECORD_READINGS] = { "readings", CHUNK_EVENTS, {
-		FIELD(readings.span_ns), FIELD(readings.series), FIELD(readings.thousandths) } },
+		FIELD(readings.span_ns), ID(readings.series, SERIES), FIELD(readings.thousandths) } },
 	[RECORD_PLACE] = { "place", CHUNK_DEFINITIONS, {
 		FIELD(place.frame), FIELD(place.depth), FIELD(place.name), FIELD(place.file),
 		FIELD(place.line) } },
@@ -129,23 +135,23 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 	[RECORD_COUNTED] = { "counted", CHUNK_DEFINITIONS, {
 		FIELD(counted.path), FIELD(counted.symbol), NAMED(counted.kind, count_name) } },
 	[RECORD_CALLS] = { "calls", CHUNK_EVENTS, {
-		FIELD(calls.callee), FIELD(calls.caller), FIELD(calls.count) } },
+		ID(calls.callee, FRAME), ID(calls.caller, FRAME), FIELD(calls.count) } },
 	[RECORD_STEP] = { "step", CHUNK_DEFINITIONS, {
 		FIELD(step.name), FIELD(step.parameters), FIELD(step.command), FIELD(step.failure),
 		FIELD(step.unix_time_ns), FIELD(step.elapsed_ns) } },
 	[RECORD_EVENT] = { "event", CHUNK_DEFINITIONS, { FIELD(event.name), FIELD(event.precision) } },
 	[RECORD_EVENT_SAMPLE] = { "event_sample", CHUNK_EVENTS, {
-		FIELD(event_sample.thread), FIELD(event_sample.stack),
+		ID(event_sample.thread, THREAD), ID(event_sample.stack, STACK),
 		NAMED(event_sample.cut, cut_name), FIELD(event_sample.count) } },
 	[RECORD_RELEASE] = { "release", CHUNK_EVENTS, {
-		FIELD(release.thread), FIELD(release.stack), NAMED(release.cut, cut_name),
+		ID(release.thread, THREAD), ID(release.stack, STACK), NAMED(release.cut, cut_name),
 		FIELD(release.waiter_tgid), FIELD(release.lock), FIELD(release.flags),
 		FIELD(release.caused_ns) } },
 	[RECORD_PEER] = { "peer", CHUNK_DEFINITIONS, {
 		FIELD(peer.id), FIELD(peer.name), FIELD(peer.process_name),
 		NAMED(peer.protocol, protocol_name), FIELD(peer.is_inbound) } },
 	[RECORD_PEER_USE] = { "peer_use", CHUNK_EVENTS, {
-		FIELD(peer_use.peer), TRAFFIC(sent_bytes), TRAFFIC(received_bytes),
+		ID(peer_use.peer, PEER), TRAFFIC(sent_bytes), TRAFFIC(received_bytes),
 		TRAFFIC(replies), TRAFFIC(reply_ns), TRAFFIC(unanswered), TRAFFIC(unanswered_ns),
 		TRAFFIC(connects), TRAFFIC(failed_connects), TRAFFIC(connect_ns),
 		TRAFFIC(round_trips), TRAFFIC(round_trip_ns), TRAFFIC(retransmissions),
@@ -153,10 +159,10 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 		TRAFFIC(least_round_trip_ns), TRAFFIC(out_of_order),
 		TRAFFIC(needless_retransmissions) } },
 	[RECORD_REQUEST] = { "request", CHUNK_EVENTS, {
-		FIELD(request.thread), FIELD(request.stack), NAMED(request.cut, cut_name),
-		FIELD(request.peer), FIELD(request.duration_ns), FIELD(request.others_ns) } },
+		ID(request.thread, THREAD), ID(request.stack, STACK), NAMED(request.cut, cut_name),
+		ID(request.peer, PEER), FIELD(request.duration_ns), FIELD(request.others_ns) } },
 	[RECORD_KAFKA] = { "kafka", CHUNK_EVENTS, {
-		FIELD(kafka.peer), KAFKA(fetches), KAFKA(empty_fetches), KAFKA(timed_fetches),
+		ID(kafka.peer, PEER), KAFKA(fetches), KAFKA(empty_fetches), KAFKA(timed_fetches),
 		KAFKA(broker_ns), KAFKA(throttled_ns), KAFKA(fetched), KAFKA(arrivals),
 		KAFKA(arrival_ns), KAFKA(fetch_lags), KAFKA(fetch_lag), KAFKA(commit_lags),
 		KAFKA(commit_lag), KAFKA(heartbeats), KAFKA(joins), KAFKA(joining_ns) } },
@@ -166,6 +172,10 @@ static const struct layout layouts[RECORD_TYPE_LIMIT] = {
 	[RECORD_HEAP] = { "heap", CHUNK_EVENTS, {
 		FIELD(heap.tgid), FIELD(heap.allocators), FIELD(heap.sampled_ns),
 		FIELD(heap.unsampled_ns), FIELD(heap.overhead_ns), FIELD(heap.gaps) } },
+	[RECORD_PARKED] = { "parked", CHUNK_EVENTS, {
+		ID(parked.thread, THREAD), ID(parked.stack, STACK), NAMED(parked.cut, cut_name),
+		NAMED(parked.state, state_name), FIELD(parked.earlier_ns), FIELD(parked.flags),
+		FIELD(parked.lock), FIELD(parked.owner_tid), ID(parked.peer, PEER) } },
 };
 /* clang-format on */
 

@@ -19,6 +19,7 @@ struct field {
 	const char *member;
 	/* If set, names the values of a number or the places in a list; NULL for those it lacks. */
 	const char *(*name_of)(uint64_t value);
+	enum record_type refers_to; /* in an event, the definition whose IDs it holds; or 0 */
 };
 
 struct layout {

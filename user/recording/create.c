@@ -79,6 +79,13 @@ static int open_folder(const struct creation *creation, int base, char *folder, 
 	return fd < 0 ? cannot_create(creation, err) : take_fd(&fd);
 }
 
+int creation_open_folder(const struct creation *creation, const char *path, struct error *err)
+{
+	AUTO_FREE char *copy = alloc_text(path);
+
+	return open_folder(creation, AT_FDCWD, copy, 0, err);
+}
+
 static bool is_locked(int fd)
 {
 	return flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;

@@ -33,6 +33,9 @@ struct creation {
  */
 int creation_begin(struct creation *creation, struct error *err);
 
+/* Opens a folder with the same care for links. The creation need not have begun. */
+int creation_open_folder(const struct creation *creation, const char *path, struct error *err);
+
 /* Keeps the new file. An earlier one becomes PATH.old. */
 int creation_commit(struct creation *creation, struct error *err);
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "recording/codec.h"
+#include "recording/parked.h"
 
 /* A file without the magic is still a recording if a chunk begins this early. */
 #define MAGIC_SEARCH_BYTES (1U << 20)
@@ -25,6 +26,7 @@ struct reader {
 	bool has_ended, is_chunk_unknown;
 	struct damage damage;
 	struct limits limits;
+	struct parked parked;
 };
 
 static uint64_t chunk_offset(const struct reader *reader)
@@ -80,9 +82,9 @@ static bool next_chunk(struct reader *reader)
 	return false;
 }
 
-static int map_file(struct reader *reader, struct error *err)
+static int map_file(struct reader *reader, const char *file, struct error *err)
 {
-	AUTO_CLOSE int fd = open(reader->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	AUTO_CLOSE int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat status;
 
 	if (fd < 0 && errno == ENOENT)
@@ -97,9 +99,10 @@ static int map_file(struct reader *reader, struct error *err)
 	if (fd < 0 || fstat(fd, &status))
 		return fail(err, errno, "cannot open %s: %m", reader->path);
 	if (!S_ISREG(status.st_mode))
-		return fail(err, EINVAL,
-			    "%s is not a regular file; name a file that 'ebprof record' wrote",
-			    reader->path);
+		return fail(
+			err, EINVAL,
+			"%s is not a regular file; name a file that 'ebprof record' wrote, or the folder of its --rotate",
+			reader->path);
 	if (!status.st_size)
 		return fail(err, ENODATA, "%s is empty; record again", reader->path);
 
@@ -125,7 +128,7 @@ bool is_recording(const char *path)
 	struct error err;
 
 	reader->path = alloc_text(path);
-	return !stat(path, &status) && S_ISREG(status.st_mode) && !map_file(reader, &err) &&
+	return !stat(path, &status) && S_ISREG(status.st_mode) && !map_file(reader, path, &err) &&
 	       begins_with(reader, FILE_MAGIC);
 }
 
@@ -208,6 +211,7 @@ void reader_rewind(struct reader *reader)
 	reader->decoder.bytes = (struct cursor){};
 	reader->has_ended = reader->is_chunk_unknown = false;
 	reader->damage = (struct damage){};
+	parked_release(&reader->parked);
 	if (begins_with(reader, FILE_MAGIC))
 		reader->rest.at += FILE_MAGIC_BYTES;
 	else if (chunk_read_header(&file, &reader->header))
@@ -216,10 +220,15 @@ void reader_rewind(struct reader *reader)
 
 struct reader *reader_open(const char *path, struct error *err)
 {
+	return reader_open_as(path, path, err);
+}
+
+struct reader *reader_open_as(const char *file, const char *path, struct error *err)
+{
 	CLEANUP(reader_cleanup) struct reader *reader = alloc_zeroed(1, sizeof(*reader));
 
 	reader->path = alloc_text(path);
-	if (map_file(reader, err) || check_format(reader, err))
+	if (map_file(reader, file, err) || check_format(reader, err))
 		return NULL;
 	reader->limits = limits_for(reader->path, reader->size_bytes);
 	if (check_limits(reader, err))
@@ -256,10 +265,12 @@ bool reader_next_of_any_type(struct reader *reader, struct record *record)
 
 bool reader_next(struct reader *reader, struct record *record)
 {
-	while (reader_next_of_any_type(reader, record))
-		if (record->type != RECORD_UNKNOWN)
+	while (reader_next_of_any_type(reader, record)) {
+		parked_note(&reader->parked, record);
+		if (record->type != RECORD_UNKNOWN && record->type != RECORD_PARKED)
 			return true;
-	return false;
+	}
+	return parked_next(&reader->parked, record);
 }
 
 const struct limits *reader_limits(const struct reader *reader)
@@ -283,6 +294,7 @@ void reader_free(struct reader *reader)
 		return;
 	if (reader->mapping)
 		munmap(reader->mapping, reader->size_bytes);
+	parked_release(&reader->parked);
 	vec_free(&reader->plain);
 	vec_free(&reader->decoder.numbers);
 	free(reader->path);

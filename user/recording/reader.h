@@ -16,10 +16,16 @@ bool is_recording(const char *path);
  */
 struct reader *reader_open(const char *path, struct error *err);
 
-/* The record is valid until the next call. Returns false at the end. */
+/* The same, for a file that messages are to call by another path. */
+struct reader *reader_open_as(const char *file, const char *path, struct error *err);
+
+/*
+ * The record is valid until the next call. Returns false at the end. What a parked thread did comes
+ * last, as its states and its wait.
+ */
 bool reader_next(struct reader *reader, struct record *record);
 
-/* The same, but what a later version adds is not skipped: it comes as RECORD_UNKNOWN. */
+/* The records as they are stored. What a later version adds comes as RECORD_UNKNOWN. */
 bool reader_next_of_any_type(struct reader *reader, struct record *record);
 
 /* Goes back to the first record, and forgets the damage. */

@@ -50,6 +50,7 @@ enum record_type {
 	RECORD_ALLOCATION = 37,
 	RECORD_LEAK = 38,
 	RECORD_HEAP = 39,
+	RECORD_PARKED = 40,
 	RECORD_TYPE_LIMIT,
 };
 
@@ -68,6 +69,13 @@ static inline struct number_list number_list_trimmed(const void *numbers, size_t
 	return (struct number_list){ items, count };
 }
 
+/* How much of what the recorder saw is in a recording. */
+enum extent {
+	EXTENT_WHOLE,
+	EXTENT_PERIOD,  /* one of the files of --rotate */
+	EXTENT_EXCERPT, /* copied from those, or from part of another */
+};
+
 struct record_start {
 	const char *recorder; /* name and version */
 	const char *node;
@@ -79,6 +87,7 @@ struct record_start {
 	uint64_t traces;  /* those that were made */
 	uint64_t since_boot_ns; /* on the clock of the threads' births */
 	uint64_t left_out; /* the target's descendants that were there before, and not followed */
+	uint64_t extent;
 };
 
 /* The trace_flags of what was recorded. */
@@ -158,6 +167,7 @@ struct record_thread {
 	const char *process_name;
 	const char *name;
 	const char *full_name; /* what its runtime calls it, or "" */
+	struct workload workload;
 };
 
 /* The arguments of the thread's process, or the title that it has given itself. */
@@ -203,6 +213,18 @@ struct record_wait {
 	uint64_t ending;
 	uint64_t waker_thread, waker_stack, waker_cut;
 	uint64_t waker_shift; /* the waker stands for 2 to this power of waits like this one */
+};
+
+/*
+ * From the record's time, the thread stays in one wait. Unless a later record has its states, that
+ * lasts to the end of the recording, and the reader makes up those and the wait.
+ */
+struct record_parked {
+	uint64_t thread;
+	uint64_t stack;
+	uint64_t cut;
+	uint64_t state;
+	uint64_t earlier_ns, flags, lock, owner_tid, peer; /* as in a wait */
 };
 
 /* What the waker of a wait of that length stands for, besides the wait itself. */
@@ -493,5 +515,6 @@ struct record {
 		struct record_title title;
 		struct record_allocation allocation;
 		struct record_heap heap;
+		struct record_parked parked;
 	};
 };

@@ -1,5 +1,7 @@
 #include "recording/terms.h"
 
+#include "base/text.h"
+
 #include "base/clock.h"
 
 static const struct {
@@ -39,6 +41,8 @@ const char *const wait_ending_names[ENDING_COUNT] = {
 };
 const char *const protocol_names[PROTOCOL_COUNT] = { "any", "tcp", "udp", "unix" };
 const char *const memory_kind_names[MEMORY_KIND_COUNT] = { "anon", "file", "shmem", "cow" };
+const char *const workload_label_names[WORKLOAD_LABELS] = { "unit", "container", "pod",
+							    "namespace" };
 const char *const heap_kind_names[HEAP_KIND_COUNT] = { "malloc", "mmap", "java", "go" };
 const char *const io_operation_names[IO_OPERATION_COUNT] = { "read", "write", "flush", "other" };
 const char *const io_stage_names[STAGE_COUNT] = { "queued", "at_device", "inherited" };
@@ -46,4 +50,10 @@ const char *const io_stage_names[STAGE_COUNT] = { "queued", "at_device", "inheri
 uint64_t latency_bucket_floor_ns(size_t bucket)
 {
 	return NS_PER_US * (bucket < 8 ? bucket : (4 + bucket % 4) << (bucket / 4 - 1));
+}
+
+bool workload_is_named(enum workload_label label, const char *name, const char *typed)
+{
+	return text_equal(name, typed) || (label == WORKLOAD_UNIT && text_starts(name, typed) &&
+					   text_equal(name + strlen(typed), ".service"));
 }

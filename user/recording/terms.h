@@ -101,6 +101,24 @@ enum heap_kind {
 	HEAP_KIND_COUNT,
 };
 
+/* What a process runs as, by the names that systemd and the container runtimes give it. */
+enum workload_label {
+	WORKLOAD_UNIT,
+	WORKLOAD_CONTAINER,
+	WORKLOAD_POD,
+	WORKLOAD_NAMESPACE,
+	WORKLOAD_LABELS,
+};
+
+struct workload {
+	const char *names[WORKLOAD_LABELS]; /* each "" if it has none */
+};
+
+#define NO_WORKLOAD ((struct workload){ { "", "", "", "" } })
+
+/* Whether a name that a user typed means that one. A unit's ".service" may be left out. */
+bool workload_is_named(enum workload_label label, const char *name, const char *typed);
+
 enum io_operation {
 	IO_READ,
 	IO_WRITE,
@@ -166,6 +184,7 @@ extern const char *const state_names[STATE_COUNT];
 extern const char *const wait_ending_names[ENDING_COUNT];
 extern const char *const protocol_names[PROTOCOL_COUNT];
 extern const char *const memory_kind_names[MEMORY_KIND_COUNT];
+extern const char *const workload_label_names[WORKLOAD_LABELS];
 extern const char *const heap_kind_names[HEAP_KIND_COUNT];
 extern const char *const io_operation_names[IO_OPERATION_COUNT];
 extern const char *const io_stage_names[STAGE_COUNT];

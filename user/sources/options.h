@@ -29,7 +29,8 @@ struct calls_options {
 
 struct source_options {
 	bool cpu_only;
-	const char *event; /* to sample as well as CPU time, or NULL */
+	bool is_continuous; /* it is to be left running, so it takes fewer stacks */
+	const char *event;  /* to sample as well as CPU time, or NULL */
 	struct work_spec work;
 	struct calls_options calls;
 	unsigned heap_budget_percent; /* 0 unless the heap is to be watched */

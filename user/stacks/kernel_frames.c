@@ -49,6 +49,13 @@ struct kernel_frames *kernel_frames_new(struct emitter *emitter, struct frames *
 	return alloc_copy(&kernel, sizeof(kernel));
 }
 
+void kernel_frames_forget(struct kernel_frames *kernel, struct modules *modules)
+{
+	kernel->modules = modules;
+	map_free(&kernel->known[0]);
+	map_free(&kernel->known[1]);
+}
+
 static bool is_hidden(const struct kernel_frames *kernel)
 {
 	return !kernel->code.symbols->symbols.count;

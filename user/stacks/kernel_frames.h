@@ -29,4 +29,7 @@ void kernel_frames_learn(struct kernel_frames *kernel, const struct mapped_code 
 size_t kernel_frames_of(struct kernel_frames *kernel, const void *addresses, size_t count,
 			enum wire_type type, uint64_t *ids, bool *is_in_probe);
 
+/* Its frames are defined anew, in those modules. */
+void kernel_frames_forget(struct kernel_frames *kernel, struct modules *modules);
+
 void kernel_frames_free(struct kernel_frames *kernel);

@@ -17,6 +17,7 @@ struct stacks {
 	struct frames *frames;
 	struct kernel_frames *kernel;
 	struct runtimes *runtimes;
+	int runtimes_fd;
 	struct stack_table table;
 	struct tail_calls tail_calls;
 	const char *probe_label; /* NULL if there are no probes */
@@ -59,6 +60,15 @@ static void inspect(void *context, struct binary *binary, Elf *elf)
 	runtimes_announce(stacks->runtimes, binary, stacks->loading_tgid);
 }
 
+static void open_modules(struct stacks *stacks)
+{
+	stacks->modules = modules_new(frames_module_observer(stacks->frames),
+				      (struct binary_inspector){ inspect, stacks });
+	stacks->runtimes = runtimes_open((struct runtime_context){
+		stacks->emitter, stacks->frames, stacks->modules, stacks->runtimes_fd });
+	stacks->emitter->namer = (struct thread_namer){ runtimes_thread_name, stacks->runtimes };
+}
+
 struct stacks *stacks_new(struct emitter *emitter, bool any_process, int runtimes_fd,
 			  struct kernel_code kernel)
 {
@@ -67,12 +77,9 @@ struct stacks *stacks_new(struct emitter *emitter, bool any_process, int runtime
 	stacks->emitter = stacks->table.emitter = emitter;
 	stacks->spaces = spaces_new(any_process);
 	stacks->frames = stacks->tail_calls.frames = frames_new(emitter, on_function, stacks);
-	stacks->modules = modules_new(frames_module_observer(stacks->frames),
-				      (struct binary_inspector){ inspect, stacks });
+	stacks->runtimes_fd = runtimes_fd;
+	open_modules(stacks);
 	stacks->kernel = kernel_frames_new(emitter, stacks->frames, stacks->modules, kernel);
-	stacks->runtimes = runtimes_open(
-		(struct runtime_context){ emitter, stacks->frames, stacks->modules, runtimes_fd });
-	emitter->namer = (struct thread_namer){ runtimes_thread_name, stacks->runtimes };
 	return stacks;
 }
 
@@ -124,14 +131,47 @@ void stacks_preload(struct stacks *stacks, const struct wire_thread *thread)
 		module_of(&view, mapping);
 }
 
+static void find_runtimes(const struct process_view *view)
+{
+	vec_each (mapping, &view->space->mappings)
+		if (runtimes_await(mapping->code.path))
+			module_of(view, mapping);
+}
+
 void stacks_expect(struct stacks *stacks, const struct wire_thread *thread)
 {
 	bool is_known = spaces_life_of(stacks->spaces, (pid_t)thread->tgid);
 	struct process_view view = view_of(stacks, thread, UINT64_MAX);
 
-	vec_each (mapping, &view.space->mappings)
-		if (!is_known && runtimes_await(mapping->code.path))
-			module_of(&view, mapping);
+	if (!is_known)
+		find_runtimes(&view);
+}
+
+static void drop_modules(void *unused, struct space *space)
+{
+	(void)unused;
+	vec_each (mapping, &space->mappings)
+		module_drop(TAKE(mapping->module));
+}
+
+static void find_runtimes_again(void *stacks, struct space *space)
+{
+	if (!space->gone_ns && !space->stale)
+		find_runtimes(&(struct process_view){ stacks, space, space->tgid,
+						      .time_ns = UINT64_MAX });
+}
+
+void stacks_renew(struct stacks *stacks)
+{
+	runtimes_close(stacks->runtimes);
+	spaces_each(stacks->spaces, drop_modules, NULL);
+	modules_free(stacks->modules);
+	frames_forget(stacks->frames);
+	tail_calls_release(&stacks->tail_calls);
+	stack_table_release(&stacks->table);
+	open_modules(stacks);
+	kernel_frames_forget(stacks->kernel, stacks->modules);
+	spaces_each(stacks->spaces, find_runtimes_again, stacks);
 }
 
 void stacks_apply(struct stacks *stacks, const struct change *change)

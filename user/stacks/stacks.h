@@ -53,6 +53,9 @@ struct stack_ref stacks_label(struct stacks *stacks, bool is_kernel, const char 
 uint32_t stacks_frame_at(struct stacks *stacks, const struct wire_first_call *event,
 			 uint64_t address);
 
+/* Forgets every file, name and stack, so that what is no longer in use takes no memory. */
+void stacks_renew(struct stacks *stacks);
+
 /* From now on, a stack that is in the midst of a uprobe becomes that one frame. */
 void stacks_expect_probes(struct stacks *stacks, const char *label);
 

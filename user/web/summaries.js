@@ -124,8 +124,14 @@ function heapTable({ heap }) {
 }
 
 export function summaryTables(summary) {
-	const { processes, memory } = summary;
+	const { processes, workloads, memory } = summary;
 	return [
+		summaryTable("workloads", "Containers and units", workloads.length > 1 && workloads, [
+			amountColumn("CPU time", (row) => row.cpu_s, "s"),
+			textColumn("Container or unit", (row) => row.container ?? row.unit),
+			textColumn("Pod", (row) => row.pod ?? ""),
+			textColumn("Namespace", (row) => row.namespace ?? ""),
+		]),
 		summaryTable("processes", "Processes", processes.length > 1 && processes, [
 			amountColumn("CPU time", (row) => row.cpu_s, "s"),
 			{ title: "PID", value: (row) => row.pid },

@@ -30,15 +30,38 @@ static json_t *threads_json(const struct accounts *accounts)
 	return list;
 }
 
+static json_t *with_workload(const struct workload *workload, json_t *object)
+{
+	for (size_t label = 0; label < WORKLOAD_LABELS; label++)
+		json_object_set_new(object, workload_label_names[label],
+				    text_or_null(workload->names[label]));
+	return object;
+}
+
 static json_t *processes_json(const struct accounts *accounts)
 {
 	json_t *list = json_array();
 
 	vec_each (process, &accounts->processes)
 		json_array_append_new(
-			list, json_pack("{so ss so sf}", "pid", count_json(process->tgid), "name",
-					process->name, "title", text_or_null(process->title),
-					"cpu_s", seconds(process->cpu_ns)));
+			list,
+			with_workload(&process->workload,
+				      json_pack("{so ss so sf}", "pid", count_json(process->tgid),
+						"name", process->name, "title",
+						text_or_null(process->title), "cpu_s",
+						seconds(process->cpu_ns))));
+	return list;
+}
+
+static json_t *workloads_json(const struct accounts *accounts)
+{
+	json_t *list = json_array();
+
+	vec_each (sum, &accounts->workloads)
+		json_array_append_new(
+			list, with_workload(&sum->workload,
+					    json_pack("{sf so}", "cpu_s", seconds(sum->cpu_ns),
+						      "processes", count_json(sum->processes))));
 	return list;
 }
 
@@ -194,6 +217,7 @@ void add_accounts_json(json_t *report, const struct profile *profile)
 		report, "steal_percent",
 		real_or_null(100 * accounts->steal.stolen_ns / accounts->steal.wanted_ns));
 	json_object_set_new(report, "processes", processes_json(accounts));
+	json_object_set_new(report, "workloads", workloads_json(accounts));
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		json_object_set_new(report, parts[i].key,
 				    accounts->traces & parts[i].trace ? parts[i].make(accounts)

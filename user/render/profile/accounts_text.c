@@ -149,8 +149,50 @@ void print_arguments(FILE *out, const struct profile *profile)
 	print_title(out, process->title, process->name);
 }
 
+static void print_workload(FILE *out, const struct workload *workload)
+{
+	const char *separator = "";
+
+	for (size_t i = 1; i <= WORKLOAD_LABELS; i++) {
+		size_t label = i % WORKLOAD_LABELS; /* the unit comes last */
+
+		if (!*workload->names[label])
+			continue;
+		fprintf(out, "%s%s %s", separator, workload_label_names[label],
+			workload->names[label]);
+		separator = ", ";
+	}
+}
+
+/* A terminal's session is a unit too, and says nothing. */
+static void print_workloads(FILE *out, const struct accounts *accounts)
+{
+	const struct workload_account *rows = accounts->workloads.items;
+	size_t count = accounts->workloads.count;
+
+	if (count == 1 && (*rows->workload.names[WORKLOAD_CONTAINER] ||
+			   text_ends(rows->workload.names[WORKLOAD_UNIT], ".service"))) {
+		fputs(rows->processes < accounts->processes.count ? "\nPart of it runs in "
+								  : "\nIt runs in ",
+		      out);
+		print_workload(out, &rows->workload);
+		fputs(".\n", out);
+	}
+	if (count < 2)
+		return;
+	fprintf(out, "\n  %8s %9s  in\n", "CPU time", "processes");
+	for (size_t i = 0; i < MIN(count, MAX_PROCESSES); i++) {
+		fprintf(out, "  %8s %9" PRIu64 "  ", duration_text(rows[i].cpu_ns).text,
+			rows[i].processes);
+		print_workload(out, &rows[i].workload);
+		fputc('\n', out);
+	}
+	print_more(out, MAX_PROCESSES, count, "containers and units");
+}
+
 static void print_processes(FILE *out, const struct accounts *accounts)
 {
+	print_workloads(out, accounts);
 	if (!has_several_processes(accounts))
 		return;
 	fprintf(out, "\n  %8s %7s  process\n", "CPU time", "PID");

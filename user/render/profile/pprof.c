@@ -115,6 +115,27 @@ static void put_locations(struct encoding *encoding)
 	}
 }
 
+/* Returns how many labels the name makes. */
+static size_t label_root(struct encoding *encoding, const char *name, Pprof__Label *labels)
+{
+	AUTO_FREE char *copy = alloc_text(name);
+	char *rest = copy;
+	size_t count = 0;
+
+	for (size_t i = 0;
+	     encoding->profile->is_by_workload && i < WORKLOAD_LABELS && strchr(rest, ' '); i++) {
+		const char *value = strsep(&rest, " ");
+
+		if (*value)
+			labels[count++] = *MESSAGE(Label, label,
+						   text_index(encoding, workload_label_names[i]),
+						   text_index(encoding, value));
+	}
+	labels[count] =
+		*MESSAGE(Label, label, text_index(encoding, "process"), text_index(encoding, rest));
+	return count + 1;
+}
+
 static void put_samples(struct encoding *encoding)
 {
 	const struct profile *profile = encoding->profile;
@@ -132,11 +153,13 @@ static void put_samples(struct encoding *encoding)
 		for (node = leaf; nodes[node].parent; node = nodes[node].parent)
 			vec_push(&stack, nodes[node].function + 1);
 
-		Pprof__Label *label =
-			MESSAGE(Label, label, text_index(encoding, "process"),
-				text_index(encoding, node_function(profile, node)->name));
+		Pprof__Label labels[WORKLOAD_LABELS + 1], *pointers[WORKLOAD_LABELS + 1];
+		size_t count = label_root(encoding, node_function(profile, node)->name, labels);
 		Pprof__Sample *sample = MESSAGE(Sample, sample, stack.count, stack.items,
-						1 + is_cpu, values + !is_cpu, ONE(labels, label));
+						1 + is_cpu, values + !is_cpu, count, pointers);
+
+		for (size_t i = 0; i < count; i++)
+			pointers[i] = &labels[i];
 
 		put(encoding, MESSAGE(Profile, profile, ONE(samples, sample)));
 	}

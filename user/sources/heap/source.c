@@ -12,7 +12,7 @@
 #define SETTLING_NS (5 * NS_PER_S)
 /* From a sample to its entry in BPF's table. */
 #define MAX_CALL_NS         (100 * NS_PER_MS)
-#define INSPECTED_IN_A_TICK 2048
+#define INSPECTED_IN_A_TICK 512
 /* Of blocks and mappings, in all processes. The rest of BPF's table is for the next tick's. */
 #define MAX_KEPT         (WIRE_MAX_BLOCKS * 5 / 8)
 #define MAX_STACKS_AHEAD 1024

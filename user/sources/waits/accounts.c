@@ -16,6 +16,9 @@ _Static_assert((int)WIRE_ON_GIL == WAIT_ON_GIL && (int)WIRE_ENDS_WITH_GVL == WAI
 /* With thousands of waiters, the rest are left for the next tick. */
 #define LOOKUP_NS_A_TICK (10 * NS_PER_MS)
 
+/* Nothing more is written of a wait that is this old, until something changes. */
+#define PARKING_AGE_NS NS_PER_S
+
 /* Blocked, throttled, on the run queue. */
 #define WAIT_PARTS 3
 
@@ -32,27 +35,82 @@ struct account {
 	struct progress {
 		uint64_t part_ns[WAIT_PARTS];
 		uint64_t looked_up_ns; /* the wait's age when its lock's owner last was */
+		pid_t owner_tid;       /* as it was found then */
 		struct wire_reason reason;
 		enum wait_ending ending;
 		struct waker waker;
 		unsigned waker_shift;
 		bool has_put_ending;
 	} progress;
+
+	/* The time up to until_ns that is not written yet, while the thread is parked. */
+	struct parking {
+		uint64_t since_ns, wait_ns;
+		enum state state, wait_state; /* the second is BPF's */
+		bool is_on, is_announced;
+	} parking;
 };
 
 struct waits {
 	struct emitter *emitter;
+	unsigned gap_factor;
 	uint64_t lookups_ns;  /* spent on owners since the last tick */
 	struct pool accounts; /* by the thread's serial number */
 };
 
-struct waits *waits_new(struct emitter *emitter)
+struct waits *waits_new(struct emitter *emitter, unsigned gap_factor)
 {
 	struct waits *waits = alloc_zeroed(1, sizeof(*waits));
 
 	waits->emitter = emitter;
+	waits->gap_factor = gap_factor;
 	waits->accounts.item_size = sizeof(struct account);
 	return waits;
+}
+
+/* The end of a period stands for the end of what was parked in it. */
+static void follow_period(const struct emitter *emitter, struct account *account)
+{
+	struct parking *parking = &account->parking;
+
+	if (!parking->is_announced || emitter->period_start_ns <= parking->since_ns)
+		return;
+	account->progress.part_ns[0] += parking->wait_ns;
+	if (parking->state != parking->wait_state)
+		account->disguised_ns[parking->wait_state] += parking->wait_ns;
+	*parking = (struct parking){ MAX(account->until_ns, emitter->period_start_ns), 0,
+				     parking->state, parking->wait_state, .is_on = true };
+}
+
+static void announce_parking(struct emitter *emitter, struct account *account)
+{
+	const struct progress *progress = &account->progress;
+	const struct record_parked parked = {
+		account->thread,       account->stack.id,
+		account->stack.cut,    account->parking.state,
+		progress->part_ns[0],  progress->reason.flags,
+		progress->reason.lock, (uint64_t)progress->owner_tid,
+		progress->reason.peer,
+	};
+
+	if (!account->parking.is_announced)
+		emit_at(emitter, account->parking.since_ns,
+			&(struct record){ RECORD_PARKED, .parked = parked });
+	account->parking.is_announced = true;
+}
+
+static void unpark(struct emitter *emitter, struct account *account)
+{
+	uint64_t state_ns[STATE_COUNT] = {};
+
+	follow_period(emitter, account);
+	state_ns[account->parking.state] = account->parking.wait_ns;
+	if (account->parking.is_announced)
+		emit_at(emitter, account->until_ns,
+			&(struct record){ RECORD_STATES, .states = { account->thread,
+								     account->parking.wait_ns,
+								     { state_ns, STATE_COUNT } } });
+	account->parking = (struct parking){};
 }
 
 void waits_on_stack(struct waits *waits, const struct wire_stack_event *event,
@@ -60,6 +118,7 @@ void waits_on_stack(struct waits *waits, const struct wire_stack_event *event,
 {
 	struct account *account = pool_get(&waits->accounts, event->serial);
 
+	unpark(waits->emitter, account);
 	if (account->episode != event->number)
 		account->progress = (struct progress){};
 	account->episode = event->number;
@@ -96,9 +155,10 @@ void waits_on_wakeup(struct waits *waits, const struct wire_wakeup *event,
 }
 
 /* The chance that a snapshot falls within a wait of that length. */
-static double chance_of_snapshot(uint64_t length_ns)
+static double chance_of_snapshot(const struct waits *waits, uint64_t length_ns)
 {
-	double low = SNAPSHOT_MIN_GAP_NS, high = SNAPSHOT_MAX_GAP_NS, mean = (low + high) / 2;
+	double low = SNAPSHOT_MIN_GAP_NS * (double)waits->gap_factor;
+	double high = SNAPSHOT_MAX_GAP_NS * (double)waits->gap_factor, mean = (low + high) / 2;
 	double exposed = CLAMP((double)length_ns - SNAPSHOT_MIN_AGE_NS, 0, high);
 
 	if (exposed <= low)
@@ -107,14 +167,15 @@ static double chance_of_snapshot(uint64_t length_ns)
 }
 
 /* Every wait that crosses the start or the end of the recording is in a snapshot. */
-static double chance_of_stack(const struct emitter *emitter, const struct wire_wait *wait,
+static double chance_of_stack(const struct waits *waits, const struct wire_wait *wait,
 			      uint64_t now_ns)
 {
+	const struct emitter *emitter = waits->emitter;
 	double at_outset = ldexp(1, -(int)wait->shift);
 
 	if (wait->begin_ns <= emitter->start_ns || (emitter->end_ns && now_ns >= emitter->end_ns))
 		return 1;
-	return 1 - (1 - at_outset) * (1 - chance_of_snapshot(now_ns - wait->begin_ns));
+	return 1 - (1 - at_outset) * (1 - chance_of_snapshot(waits, now_ns - wait->begin_ns));
 }
 
 static bool is_disguised_sleep(const struct account *account, const struct wire_wait *wait)
@@ -150,6 +211,7 @@ static void put_wait(struct waits *waits, struct account *account, const struct 
 						STATE_THROTTLED, STATE_RUNQUEUE };
 	uint64_t time_ns = emitter_clip(waits->emitter, wait->begin_ns);
 
+	unpark(waits->emitter, account);
 	for (size_t i = 0; i < WAIT_PARTS; i++) {
 		uint64_t duration_ns = part_ns[i] - MIN(part_ns[i], progress->part_ns[i]);
 		bool owes_ending =
@@ -193,7 +255,7 @@ void waits_on_end(struct waits *waits, const struct wire_wait_end *event)
 					   ?: is_over(waits->emitter, &event->wait) ? ENDING_NEVER
 										    : ENDING_UNSEEN;
 	put_wait(waits, account, &event->wait,
-		 chance_of_stack(waits->emitter, &event->wait, event->header.time_ns), 0);
+		 chance_of_stack(waits, &event->wait, event->header.time_ns), 0);
 	account->episode = 0;
 }
 
@@ -227,37 +289,81 @@ static pid_t look_up_owner(struct waits *waits, struct progress *progress,
 	pid_t owner = lock_owner(runtimes, &event->thread, event->reason.lock);
 
 	progress->looked_up_ns = age_ns;
+	progress->owner_tid = owner;
 	waits->lookups_ns += monotonic_ns() - began_ns;
 	return owner;
 }
 
-/* A long wait is written as it goes on, so that it is there even if the recorder is killed. */
-static void put_wait_so_far(struct waits *waits, struct account *account,
+/*
+ * A long wait is written as it goes on, so that it is there even if the recorder is killed. Returns
+ * whether the thread may be parked: it has long been blocked, and there is no more to say.
+ */
+static bool put_wait_so_far(struct waits *waits, struct account *account,
 			    const struct wire_totals *event, struct runtimes *runtimes)
 {
 	struct progress *progress = &account->progress;
 	pid_t owner = 0;
 
 	if (!account->episode || account->episode != event->wait.episode ||
-	    chance_of_stack(waits->emitter, &event->wait, event->header.time_ns) < 1)
-		return;
+	    chance_of_stack(waits, &event->wait, event->header.time_ns) < 1)
+		return false;
 	if (!progress->ending) {
 		progress->reason = event->reason;
 		progress->ending = is_over(waits->emitter, &event->wait) ? ENDING_NEVER : 0;
 		owner = look_up_owner(waits, progress, event, runtimes);
 	}
-	put_wait(waits, account, &event->wait, 1, owner);
+
+	bool may_park = !progress->ending && !event->has_ended && !waits->emitter->end_ns &&
+			event->wait.blocked_ns >= PARKING_AGE_NS && !event->wait.runqueue_ns &&
+			!event->wait.throttled_ns;
+
+	if (!may_park || !account->parking.is_on || owner)
+		put_wait(waits, account, &event->wait, 1, owner);
+	return may_park;
+}
+
+static void put_states(struct emitter *emitter, struct account *account,
+		       const struct wire_totals *event, const uint64_t step_ns[STATE_COUNT],
+		       bool may_park)
+{
+	uint64_t from_ns = emitter_clip(emitter, MAX(account->until_ns, event->entered_ns));
+	uint64_t until_ns = MAX(emitter_clip(emitter, event->header.time_ns), from_ns), sum_ns = 0;
+	enum state state =
+		is_disguised_sleep(account, &event->wait) ? STATE_SLEEP : event->wait.state;
+
+	for (size_t i = 0; i < STATE_COUNT; i++)
+		sum_ns += step_ns[i];
+	may_park = may_park && sum_ns && sum_ns == step_ns[state];
+	if (may_park && account->parking.is_on && state == account->parking.state) {
+		announce_parking(emitter, account);
+		account->parking.wait_ns += sum_ns;
+		account->until_ns = until_ns;
+		return;
+	}
+	unpark(emitter, account);
+	account->until_ns = until_ns;
+	if (sum_ns)
+		emit_at(emitter, until_ns,
+			&(struct record){ RECORD_STATES,
+					  .states = { emit_thread(emitter, &event->thread),
+						      until_ns - from_ns,
+						      { step_ns, STATE_COUNT } } });
+	if (!may_park || account->progress.part_ns[0] != event->wait.blocked_ns)
+		return;
+	account->parking = (struct parking){ until_ns, 0, state, event->wait.state, .is_on = true };
+	announce_parking(emitter, account);
 }
 
 void waits_on_totals(struct waits *waits, const struct wire_totals *event,
 		     struct runtimes *runtimes, uint64_t state_ns[STATE_COUNT])
 {
-	struct emitter *emitter = waits->emitter;
 	struct account *account = pool_get(&waits->accounts, event->serial);
-	uint64_t from_ns = emitter_clip(emitter, MAX(account->until_ns, event->entered_ns));
-	uint64_t totals_ns[STATE_COUNT], step_ns[STATE_COUNT], sum_ns = 0;
+	uint64_t totals_ns[STATE_COUNT], step_ns[STATE_COUNT];
 
-	put_wait_so_far(waits, account, event, runtimes);
+	follow_period(waits->emitter, account);
+
+	bool may_park = put_wait_so_far(waits, account, event, runtimes);
+
 	correct_totals(account, event, totals_ns);
 	/* A total falls if part of a wait in progress turns out to be in another state. */
 	for (size_t state = 0; state < STATE_COUNT; state++) {
@@ -265,15 +371,8 @@ void waits_on_totals(struct waits *waits, const struct wire_totals *event,
 			MAX(totals_ns[state], account->state_ns[state]) - account->state_ns[state];
 		account->state_ns[state] += step_ns[state];
 		state_ns[state] += step_ns[state];
-		sum_ns += step_ns[state];
 	}
-	account->until_ns = MAX(emitter_clip(emitter, event->header.time_ns), from_ns);
-	if (sum_ns)
-		emit_at(emitter, account->until_ns,
-			&(struct record){ RECORD_STATES,
-					  .states = { emit_thread(emitter, &event->thread),
-						      account->until_ns - from_ns,
-						      { step_ns, STATE_COUNT } } });
+	put_states(waits->emitter, account, event, step_ns, may_park);
 	if (event->has_ended)
 		pool_remove(&waits->accounts, event->serial);
 }

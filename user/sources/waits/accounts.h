@@ -21,7 +21,8 @@ struct waker {
 
 struct waits;
 
-struct waits *waits_new(struct emitter *emitter);
+/* The snapshots are so many times further apart than above. */
+struct waits *waits_new(struct emitter *emitter, unsigned gap_factor);
 
 void waits_on_stack(struct waits *waits, const struct wire_stack_event *event,
 		    struct stack_ref stack);

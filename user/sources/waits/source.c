@@ -8,8 +8,9 @@
 #include "sources/waits/accounts.h"
 #include "sources/waits/stack_ends.h"
 
-#define SNAPSHOT_ROOM        1000 /* how many stacks one takes at most */
-#define MAX_SPARED_SNAPSHOTS 16
+#define SNAPSHOT_ROOM         1000 /* how many stacks one takes at most */
+#define MAX_SPARED_SNAPSHOTS  16
+#define CONTINUOUS_GAP_FACTOR 8
 
 static const struct feature features[] = {
 	{ USE_TRACES, "on_switch,on_wakeup,on_first_wakeup,on_rename,snapshot_waits",
@@ -40,10 +41,16 @@ static bool is_wanted(const struct source_context *context)
 	return context->traces & TRACE_WAITS;
 }
 
+static unsigned gap_factor(const struct source_context *context)
+{
+	return context->options->is_continuous ? CONTINUOUS_GAP_FACTOR : 1;
+}
+
 static void *open_state(struct source_context *context, struct error *err)
 {
 	(void)err;
-	return alloc_copy(&(struct waits_source){ context, waits_new(context->emitter),
+	return alloc_copy(&(struct waits_source){ context,
+						  waits_new(context->emitter, gap_factor(context)),
 						  .wakers.item_size = sizeof(struct last_waker) },
 			  sizeof(struct waits_source));
 }
@@ -51,8 +58,9 @@ static void *open_state(struct source_context *context, struct error *err)
 static void plan_snapshot(struct waits_source *state, uint64_t now_ns)
 {
 	state->next_snapshot_ns =
-		now_ns +
-		(uint64_t)random_between(&state->random, SNAPSHOT_MIN_GAP_NS, SNAPSHOT_MAX_GAP_NS);
+		now_ns + gap_factor(state->context) * (uint64_t)random_between(&state->random,
+									       SNAPSHOT_MIN_GAP_NS,
+									       SNAPSHOT_MAX_GAP_NS);
 }
 
 static void start(void *context)

@@ -14,8 +14,10 @@ static void print_sources(FILE *out, const struct profile *profile)
 	const struct source *first = profile->sources.items;
 
 	if (profile->sources.count == 1)
-		fprintf(out, "Profile of %s on %s: %.2f s at %" PRIu64 " Hz\n", first->target,
-			first->node, seconds(first->duration_ns), first->rate_hz);
+		fprintf(out, "Profile of %s on %s: %.2f s at %" PRIu64 " Hz%s%s\n", first->target,
+			first->node, seconds(first->duration_ns), first->rate_hz,
+			first->is_part ? ", from " : "",
+			first->is_part ? local_text(first->unix_time_ns).text : "");
 	else
 		fprintf(out, "Profile of %zu recordings: %.2f s in all\n", profile->sources.count,
 			seconds(profile->duration_ns));
