@@ -9,6 +9,7 @@ WERROR  ?= -Werror
 PREFIX  ?= /usr/local
 BASH_COMPLETIONS ?= $(PREFIX)/share/bash-completion/completions
 ZSH_COMPLETIONS  ?= $(PREFIX)/share/zsh/site-functions
+SYSTEMD_UNITS    ?= $(PREFIX)/lib/systemd/system
 
 # For another CPU than this one, the output has a folder of its own, and Debian's libraries for that
 # CPU are unpacked under .cache/.
@@ -124,10 +125,13 @@ install: all
 	install -D -m 644 $(OUT)/ebprof.1 '$(DESTDIR)$(PREFIX)/share/man/man1/ebprof.1'
 	install -D -m 644 $(OUT)/completion.bash '$(DESTDIR)$(BASH_COMPLETIONS)/ebprof'
 	install -D -m 644 $(OUT)/completion.zsh '$(DESTDIR)$(ZSH_COMPLETIONS)/_ebprof'
+	sed 's|@PREFIX@|$(PREFIX)|' scripts/packaging/ebprof.service | \
+		install -D -m 644 /dev/stdin '$(DESTDIR)$(SYSTEMD_UNITS)/ebprof.service'
 
 uninstall:
 	rm -f '$(DESTDIR)$(PREFIX)/bin/ebprof' '$(DESTDIR)$(PREFIX)/share/man/man1/ebprof.1' \
-		'$(DESTDIR)$(BASH_COMPLETIONS)/ebprof' '$(DESTDIR)$(ZSH_COMPLETIONS)/_ebprof'
+		'$(DESTDIR)$(BASH_COMPLETIONS)/ebprof' '$(DESTDIR)$(ZSH_COMPLETIONS)/_ebprof' \
+		'$(DESTDIR)$(SYSTEMD_UNITS)/ebprof.service'
 	rm -rf '$(DESTDIR)$(PREFIX)/lib/ebprof'
 
 deb: all

@@ -2,7 +2,7 @@
 
 TEST_FLAGS := $(C_FLAGS) -Itests
 SANITIZE   := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SUITES     := record tools languages java causes machine diagnosis fleet formats install degraded drastic sanitizers
+SUITES     := record tools languages java causes continuous machine diagnosis fleet formats install degraded drastic sanitizers
 TEST_LIBS  := -lcriterion -ljansson -liberty -lz -lm
 SUPPORT    := $(wildcard tests/support/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c) tests/support/shell.c $(filter-out user/cli/%,$(USER_SOURCES))
@@ -65,7 +65,7 @@ $(OUT)/tests/test-diagnosis: $(addprefix $(OUT)/user/,kernel/counters.o kernel/p
 $(SUITES:%=$(OUT)/tests/test-%):
 	$(call step,LINK) $(CC) $^ $(TEST_LIBS) -o $@
 
-.PHONY: test-programs unit test-record test-sanitizers test-degraded test-tools test-languages test-java test-causes test-legacy test-diagnosis test-fleet test-formats test-install test-guests bench-programs bench lint format
+.PHONY: test-programs unit test-record test-sanitizers test-degraded test-tools test-languages test-java test-causes test-continuous test-legacy test-diagnosis test-fleet test-formats test-install test-guests bench-programs bench lint format
 
 test-programs: $(OUT)/ebprof $(OUT)/ebprof-static $(PROGRAMS) $(SUITES:%=$(OUT)/tests/test-%)
 
@@ -77,7 +77,7 @@ unit: $(OUT)/tests/test-unit $(OUT)/ebprof $(PROGRAMS)
 	$(TEST_PATH) SAMPLES="$(CURDIR)/tests/samples" $(WITHOUT_LEAKS)
 
 test-sanitizers: build/sanitized/ebprof-asan build/threads/ebprof-tsan
-test-record test-sanitizers test-degraded test-tools test-languages test-java test-causes test-diagnosis test-fleet test-formats: test-programs
+test-record test-sanitizers test-degraded test-tools test-languages test-java test-causes test-continuous test-diagnosis test-fleet test-formats: test-programs
 	$(TEST_PATH) SOURCES="$(CURDIR)/tests/programs/sources" RUNTIMES="$(CURDIR)/.cache" $(OUT)/tests/$@ $(CRITERION)
 
 # The guests run the legacy build too, but with one CPU and few runtimes.
@@ -90,6 +90,7 @@ test-tools test-formats: fetch-gprof2dot
 test-languages: fetch-runtimes
 test-java: fetch-jdks
 test-causes: fetch-servers fetch-jdks fetch-runtimes
+test-continuous: fetch-servers
 test-fleet: fetch-sshd
 test-formats: fetch-web-tools
 fetch-%:

@@ -336,3 +336,15 @@ Test(fleet, a_host_whose_kernel_bpf_can_harm_does_without_and_says_why)
 	cr_assert(json_is_null(json_at(report_json("run/node2.data"), "threads")));
 	cr_assert(json_is_array(json_at(report_json("run/node1.data"), "threads")));
 }
+
+Test(fleet, fetches_what_flight_recorders_have_kept)
+{
+	for (int i = 1; i <= 4; i++)
+		add_host(fmt("node%d", i), "", i == 3 ? tight_quota() : NULL);
+	must("for i in 1 2 3 4; do ssh -F config node$i "
+	     "/run/test/ebprof record --comm consumer --rotate 2 -F 99 -d 6 -o /run/data/kept & done; wait");
+	assert_throttled_is_named(
+		must(FLEET "--hosts node[1-4] --fetch /run/data/kept --from -4s --format json").out, 4);
+	assert_near(number_at(report_json("run/node1.data"), "duration_s"), 4.25, 0.5);
+	assert_fails(FLEET "--hosts node1 --fetch /run/data/none -o other", 1, "/run/data/none");
+}

@@ -18,8 +18,3 @@ static inline void install(void)
 /* A shell command that prints the commands which `ebprof --help` lists. */
 #define LIST_COMMANDS                                                                              \
 	"ebprof --help >help && sed -n '/^To begin/q; s/^  \\([a-z]*\\) .*/\\1/p' help"
-
-/* Loops over the lines of a text. */
-#define each_line(line, text)                                                                      \
-	for (char *line##_rest = fmt("%s", text), *line;                                           \
-	     (line = strtok_r(line##_rest, "\n", &line##_rest));)

@@ -1,5 +1,6 @@
 /* However ebprof gets onto a machine, it does its main job there. */
 #include "install/installed.h"
+#include "support/report.h"
 
 #define AS_NOBODY "setpriv --reuid=nobody --regid=nogroup --clear-groups env HOME=/nonexistent "
 
@@ -49,6 +50,20 @@ Test(ways, make_uninstall)
 	must(MAKE " uninstall " INSTALL_ARGUMENTS);
 	cr_assert_str_eq(must("find root ! -type d -o -name '*ebprof*'").out,
 			 INSTALLED "/bin/other");
+}
+
+/* It is another user's process that is recorded, with no more rights than the unit gives. */
+Test(ways, systemd_unit)
+{
+	install();
+	must("cp " INSTALLED "/lib/systemd/system/ebprof.service . && test ! -e root/etc");
+	must("sed -i \"s|^ExecStart=|&$PWD/root|\" ebprof.service");
+	cr_assert_str_empty(must("systemd-analyze verify --man=no ./ebprof.service").err);
+	must("chmod 777 .");
+	assert_profiles(fmt(
+		"setpriv --reuid=nobody --regid=nogroup --clear-groups --no-new-privs --inh-caps=%1$s --ambient-caps=%1$s " INSTALLED "/bin/ebprof",
+		must("sed -n 's/^AmbientCapabilities=//p' ebprof.service | tr 'A-Z ' a-z, | sed s/cap_/+/g").out));
+	assert_has(report_folded("--view wall"), "checksum");
 }
 
 Test(ways, static_binary_without_libraries)

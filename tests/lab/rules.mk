@@ -2,7 +2,7 @@
 
 LAB          := build/tests/lab
 KAFKA_LAB    := $(LAB)/kafka-feed $(LAB)/orders $(LAB)/orders-unoptimised
-LAB_PYTHON   := $(wildcard tests/lab/*.py tests/lab/programs/*.py)
+LAB_PYTHON   := $(wildcard tests/lab/*.py tests/lab/programs/*.py) tests/continuous/ingest.py
 
 $(LAB)/kafka-feed: PROGRAM_LIBS = -lrdkafka -lm
 $(LAB)/amqp-feed: PROGRAM_LIBS = -lrabbitmq -lm

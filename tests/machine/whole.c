@@ -1,4 +1,5 @@
 /* What touches the whole machine, and so runs only in a guest. */
+#include "support/cgroup.h"
 #include "support/report.h"
 
 SCRATCH_SUITE(machine);
@@ -63,4 +64,21 @@ Test(machine, a_kernel_stack_that_is_cut_short_is_marked)
 	assert_stacks(report_folded(""), "call_kernel;syscall;", 100,
 		      ";syscall;(entry_SYSCALL|asm_|el0|\\[truncated\\]_\\[k\\];)");
 	assert_stacks(report_folded(""), "call_kernel;syscall;", 90, "truncated");
+}
+
+Test(machine, a_flight_recorder_names_units)
+{
+	const char *unit = fmt("%s/orders.service", make_cgroup("unified"));
+
+	must(fmt("mkdir %s", unit));
+	defer(fmt("rmdir %s", unit));
+
+	struct job recorder = start_recorder("-a --rotate 1 -F 199 -o kept");
+
+	must(in_cgroup(unit, "shares 1.5"));
+	must("maze 0.5");
+	must(fmt("kill -INT %d", recorder.pid));
+	cr_assert_eq(finish(recorder).status, 0);
+	assert_lacks(report_folded("--unit orders kept"), "maze");
+	assert_near(amount_of(report_json("--unit orders kept"), "checksum", "total"), 1.5, 0.2);
 }

@@ -77,3 +77,8 @@ double stolen_s(void);
 
 /* The command fails with that status, prints nothing on standard output, and says `cause`. */
 void assert_fails(const char *command, int status, const char *cause);
+
+/* Loops over the lines of a text. */
+#define each_line(line, text)                                                                      \
+	for (char *line##_rest = fmt("%s", text), *line;                                           \
+	     (line = strtok_r(line##_rest, "\n", &line##_rest));)

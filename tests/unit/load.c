@@ -26,9 +26,9 @@ static void put_stack(struct forge *forge, uint64_t id, uint64_t frame)
 		   &(struct record){ RECORD_STACK, .stack = { id, 0, { &frame, 1 } } });
 }
 
-Test(load, views_read_together_are_those_read_alone)
+static void check_views_together(const char *sample, enum view_id first, enum view_id last)
 {
-	const char *path = fmt("%s/format-1-causes.data", getenv("SAMPLES")),
+	const char *path = fmt("%s/format-1-%s.data", getenv("SAMPLES"), sample),
 		   *twice[] = { path, path };
 	struct load_request request = {};
 	struct error err;
@@ -39,7 +39,7 @@ Test(load, views_read_together_are_those_read_alone)
 	CLEANUP(loader_cleanup) struct loader *loader = loader_read(twice, 2, &request, &err);
 
 	cr_assert(loader, "%s", err.message);
-	for (enum view_id view = VIEW_CPU; view < VIEW_COUNT; view++) {
+	for (enum view_id view = first; view <= last; view++) {
 		CLEANUP(profile_cleanup)
 		struct profile *together = loader_take_profile(loader, view, &err);
 		CLEANUP(profile_cleanup)
@@ -52,6 +52,12 @@ Test(load, views_read_together_are_those_read_alone)
 		cr_assert_str_eq(rendered(render_folded, together, NULL),
 				 rendered(render_folded, alone, NULL));
 	}
+}
+
+Test(load, views_read_together_are_those_read_alone)
+{
+	check_views_together("causes", VIEW_CPU, VIEW_NETWORK);
+	check_views_together("heap", VIEW_ALLOC, VIEW_LEAKS);
 }
 
 Test(load, a_view_that_was_not_recorded_costs_only_itself)

@@ -112,7 +112,9 @@ static char *read_process(struct workloads *workloads, char *lines, struct readi
 		strsep(&line, ":");
 
 		const char *controllers = strsep(&line, ":");
-		const struct reading *reading = line ? read_path(workloads, line) : NULL;
+		/* A zombie outlasts its cgroup. */
+		const struct reading *reading =
+			line && !text_ends(line, " (deleted)") ? read_path(workloads, line) : NULL;
 
 		if (!reading || !(*reading->id || (!*best->id && reading->lengths[WORKLOAD_UNIT])))
 			continue;

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "render/common/paragraph.h"
 
 #define CELL_WIDTH     9
 #define ROUND_ROWS     15
@@ -278,7 +277,8 @@ void print_top_round(FILE *out, const struct profile *profile)
 		print_line(out, table_line(&table, NULL, SIZE_MAX));
 		for (size_t i = 0; i < MIN(table.rows.count, ROUND_ROWS); i++)
 			print_line(out, table_line(&table, &table.rows.items[i], 0));
-		print_more(out, ROUND_ROWS, table.rows.count, top_view_names[view]);
+		if (table.rows.count > ROUND_ROWS)
+			fprintf(out, "  and %zu more\n", table.rows.count - ROUND_ROWS);
 	}
 	fputc('\n', out);
 }
