@@ -1,4 +1,5 @@
-/* Containers of a real Podman, and units, on a node whose cgroups and storage are the test's own. */
+/* Containers of a real Podman, and units, on a node whose cgroups and storage are the test's own.
+ */
 #include "support/report.h"
 
 #define PODMAN "podman --log-level error run -d --rootfs "
@@ -14,8 +15,9 @@ static struct result on_node(const char *script)
 Test(containers, are_found_by_name_or_id_and_named_in_reports)
 {
 	struct result result = on_node(
-		"id=$(" PODMAN "--name orders --cgroup-parent /all /run/rootfs /bin/shares 200)\n"
-		PODMAN "--name app --cgroup-parent /all --annotation io.kubernetes.container.name=app "
+		"id=$(" PODMAN
+		"--name orders --cgroup-parent /all /run/rootfs /bin/shares 200)\n" PODMAN
+		"--name app --cgroup-parent /all --annotation io.kubernetes.container.name=app "
 		"--annotation io.kubernetes.pod.name=web-0 --annotation io.kubernetes.pod.namespace=shop "
 		"/run/rootfs /bin/busybox sh -c 'while :; do :; done'\n"
 		"ebprof record -d 0.5 -F 499 --container orders -o name.data\n"
@@ -40,8 +42,7 @@ Test(containers, are_found_by_name_or_id_and_named_in_reports)
 Test(containers, one_is_followed_when_it_is_replaced)
 {
 	on_node("ebprof record --rotate 0.5 -F 499 -o kept --container orders & recorder=$!\n"
-		"for life in 1 2; do\n"
-		PODMAN "--name orders /run/rootfs /bin/shares 200\n"
+		"for life in 1 2; do\n" PODMAN "--name orders /run/rootfs /bin/shares 200\n"
 		"until ebprof report --format folded --process $(podman inspect -f '{{.State.Pid}}' orders) kept | grep -q checksum; do sleep 0.1; done\n"
 		"podman rm -f -t 0 orders\n"
 		"done\n"

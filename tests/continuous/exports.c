@@ -21,10 +21,11 @@ static json_t *request(int number)
 /* As Go's own pprof reads all that the store has. */
 static double stored_s(const char *function)
 {
-	return strtod(must(fmt("go tool pprof -top -unit s *.pprof | awk '$6 == \"%s\" { print $4 }'",
-			       function))
-			      .out,
-		      NULL);
+	return strtod(
+		must(fmt("go tool pprof -top -unit s *.pprof | awk '$6 == \"%s\" { print $4 }'",
+			 function))
+			.out,
+		NULL);
 }
 
 static double metric(const char *name)
@@ -36,8 +37,10 @@ static double metric(const char *name)
 Test(exports, every_period_is_pushed_with_its_labels)
 {
 	must("printf '\\357\\273\\277secret \\r\\n' >token");
-	must(fmt(ROTATE "--push %s/ --push-token token --push-tenant team --node n1 --label env=a-b shares 1.5",
-		 start_store("http", "200")));
+	must(fmt(
+		ROTATE
+		"--push %s/ --push-token token --push-tenant team --node n1 --label env=a-b shares 1.5",
+		start_store("http", "200")));
 	assert_text_at(request(1), "path", "/ingest");
 	assert_text_at(request(1), "name", "shares{node=n1,env=a-b}");
 	assert_text_at(request(1), "format", "pprof");
@@ -66,8 +69,8 @@ Test(exports, tls_is_verified)
 
 Test(exports, a_failure_is_retried_and_a_refusal_is_counted)
 {
-	struct result result = must(
-		fmt(ROTATE "--push %s --metrics e.prom shares 3", start_store("http", "400 503 503 200")));
+	struct result result = must(fmt(ROTATE "--push %s --metrics e.prom shares 3",
+					start_store("http", "400 503 503 200")));
 
 	assert_has(result.err, "answered 400");
 	assert_has(result.err, "1 profile dropped");
@@ -79,7 +82,8 @@ Test(exports, a_failure_is_retried_and_a_refusal_is_counted)
 
 Test(exports, a_server_that_never_answers_costs_no_samples)
 {
-	struct result result = must(fmt(ROTATE "--push %s shares 1.5", start_store("http", "never")));
+	struct result result =
+		must(fmt(ROTATE "--push %s shares 1.5", start_store("http", "never")));
 
 	assert_has(result.err, "dropped, and 0 sent");
 	assert_time_near(number_at(report_json("kept"), "total"), 1.5, 0.1);
@@ -102,11 +106,13 @@ Test(exports, metrics_pass_promtool)
 {
 	int slow = start_server("tcp", 20), fast = start_server("tcp", 0);
 
-	must(fmt("ebprof record --metrics e.prom --label env=test client block 10 tcp:%d tcp:%d", slow, fast));
+	must(fmt("ebprof record --metrics e.prom --label env=test client block 10 tcp:%d tcp:%d",
+		 slow, fast));
 	must("$RUNTIMES/servers/usr/bin/promtool check metrics <e.prom");
 	cr_assert_eq(
-		metric(fmt("ebprof_peer_replies{peer=\"127.0.0.1:%d\",protocol=\"tcp\",direction=\"outbound\",env=\"test\"}",
-			   slow)),
+		metric(fmt(
+			"ebprof_peer_replies{peer=\"127.0.0.1:%d\",protocol=\"tcp\",direction=\"outbound\",env=\"test\"}",
+			slow)),
 		10);
 	assert_between(metric("ebprof_thread_seconds{state=\"network\",env=\"test\"}"), 0.19,
 		       metric("ebprof_period_seconds{env=\"test\"}"));

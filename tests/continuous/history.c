@@ -8,8 +8,9 @@ SCRATCH_SUITE(history);
 
 static const char *verdict_in(const char *window)
 {
-	json_t *nodes = json_at(
-		parse_json(must(fmt("ebprof diagnose --format json %s kept", window)).out), "nodes");
+	json_t *nodes =
+		json_at(parse_json(must(fmt("ebprof diagnose --format json %s kept", window)).out),
+			"nodes");
 	json_t *latest = json_array_get(nodes, 0);
 
 	for (size_t i = 1; i < json_array_size(nodes); i++)
@@ -25,8 +26,8 @@ Test(history, a_node_is_judged_against_its_earlier_self)
 
 	await(fmt("test -s %s", broker.out_path));
 
-	struct job consumer = start(in_cgroup(
-		cgroup, fmt("env PORT=$(cat %s) INDEX_MIB=1 consumer", broker.out_path)));
+	struct job consumer = start(
+		in_cgroup(cgroup, fmt("env PORT=$(cat %s) INDEX_MIB=1 consumer", broker.out_path)));
 
 	await(fmt("test -s %s", consumer.out_path));
 

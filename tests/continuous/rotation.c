@@ -69,9 +69,11 @@ Test(rotation, a_sleeping_thread_writes_nothing_within_a_period)
 
 	await(fmt("grep -q 'Threads:.201' /proc/%d/status", crowd.pid));
 	must(fmt("ebprof record --rotate 3 -d 6.2 -o kept -p %d", crowd.pid));
-	assert_between(strtod(must("ebprof dump $(ls kept/* | sed -n 2p) | grep -cE ' (states|wait|parked) '").out,
-			      NULL),
-		       200, 2 * 201 + 10);
+	assert_between(
+		strtod(must("ebprof dump $(ls kept/* | sed -n 2p) | grep -cE ' (states|wait|parked) '")
+			       .out,
+		       NULL),
+		200, 2 * 201 + 10);
 	assert_near(number_at(report_json("--view wall kept"), "total"), 201 * 6.2, 201 * 0.3);
 }
 
@@ -112,7 +114,8 @@ Test(rotation, a_service_is_followed_across_restarts)
 	struct job recorder = start(fmt("ebprof record " ROTATE "--comm %s", name));
 
 	await(fmt("grep -q 'Waiting for it' %s", recorder.err_path));
-	must(fmt("mkdir old new && cp $(which shares) old/%s && cp $(which maze) new/%s", name, name));
+	must(fmt("mkdir old new && cp $(which shares) old/%s && cp $(which maze) new/%s", name,
+		 name));
 
 	struct job old = start(fmt("old/%s 200", name));
 
@@ -152,7 +155,8 @@ static void check_renewal(const char *command, const char *function)
 	struct job target = start(command);
 
 	await(fmt("test $(cut -d' ' -f14 /proc/%d/stat) -gt 50", target.pid));
-	must(fmt("rm -rf kept && EBPROF_RENEW_ALWAYS=1 ebprof record " ROTATE "-d 1.9 -p %d", target.pid));
+	must(fmt("rm -rf kept && EBPROF_RENEW_ALWAYS=1 ebprof record " ROTATE "-d 1.9 -p %d",
+		 target.pid));
 	kill(target.pid, SIGKILL);
 	finish(target);
 	assert_stacks(report_folded("$(ls kept/* | sed 1d)"), ".", 80, function);
@@ -162,10 +166,12 @@ Test(rotation, names_outlast_the_renewal_of_tables)
 {
 	compile_work();
 	check_renewal(work_command(DEFAULT_JDK, "", 200), "Work\\.main");
-	check_renewal("node -e 'function spin() { for (let x;;) x = JSON.stringify([1]) } spin()'", ";spin");
+	check_renewal("node -e 'function spin() { for (let x;;) x = JSON.stringify([1]) } spin()'",
+		      ";spin");
 	check_renewal("ruby -e 'def spin; loop { 1.to_s }; end; spin'", "spin");
 	check_renewal("python3 -c 'def spin():\n while 1: str(1)\nspin()'", ";spin");
-	check_renewal("php -r 'function spin() { for (;;) array_map(\"abs\", [1]); } spin();'", ";spin");
+	check_renewal("php -r 'function spin() { for (;;) array_map(\"abs\", [1]); } spin();'",
+		      ";spin");
 }
 
 static const char *clock_time(double unix_s, const char *format)
@@ -176,13 +182,17 @@ static const char *clock_time(double unix_s, const char *format)
 Test(rotation, readers_take_the_folder_and_clock_times)
 {
 	setenv("TZ", "Asia/Kolkata", 1);
-	must("ebprof record " ROTATE "sh -c 'timeout 2.5 shares 9; date +%s.%N >then; timeout 2.5 maze 9; true'");
+	must("ebprof record " ROTATE
+	     "sh -c 'timeout 2.5 shares 9; date +%s.%N >then; timeout 2.5 maze 9; true'");
 
 	double then_s = strtod(must("cat then").out, NULL);
-	const char *before = clock_time(then_s - 1.2, "%T"), *after = clock_time(then_s + 1.2, "%FT%T");
+	const char *before = clock_time(then_s - 1.2, "%T"),
+		   *after = clock_time(then_s + 1.2, "%FT%T");
 
-	assert_stacks(report_folded(fmt("--to %s kept", before)), "^(shares|maze);", 100, "^shares;");
-	assert_stacks(report_folded(fmt("--from %s kept", after)), "^(shares|maze);", 100, "^maze;");
+	assert_stacks(report_folded(fmt("--to %s kept", before)), "^(shares|maze);", 100,
+		      "^shares;");
+	assert_stacks(report_folded(fmt("--from %s kept", after)), "^(shares|maze);", 100,
+		      "^maze;");
 	assert_stacks(report_folded("--from -1s kept"), "^(shares|maze);", 100, "^maze;");
 	assert_has(must(fmt("ebprof compare kept@..%s kept@%s..", before, after)).out, "checksum");
 	assert_has(must(fmt("ebprof timeline --from %s kept", after)).out, "target.cpu");

@@ -8,7 +8,8 @@ SCRATCH_SUITE(top);
 
 static void await_screen(const char *pattern)
 {
-	cr_assert_eq(run(fmt("for i in $(seq 400); do " SCREEN " | grep -qE -- '%s' && exit; sleep 0.05; done; false",
+	cr_assert_eq(run(fmt("for i in $(seq 400); do " SCREEN
+			     " | grep -qE -- '%s' && exit; sleep 0.05; done; false",
 			     pattern))
 			     .status,
 		     0, "no '%s' on:\n%s", pattern, must(SCREEN).out);
@@ -22,9 +23,10 @@ static void press(const char *keys, const char *pattern)
 
 static void open_top(const char *arguments)
 {
-	must(fmt("cat >session <<'END'\nstty -g >before\nsh -c 'echo $$ >pid; exec \"$@\"' sh ebprof top --interval 0.5 -F 999 %s\n"
-		 "status=$?\nstty -g >after\necho ended $status\nsleep 200\nEND",
-		 arguments));
+	must(fmt(
+		"cat >session <<'END'\nstty -g >before\nsh -c 'echo $$ >pid; exec \"$@\"' sh ebprof top --interval 0.5 -F 999 %s\n"
+		"status=$?\nstty -g >after\necho ended $status\nsleep 200\nEND",
+		arguments));
 	must("SHELL=/bin/sh " TMUX "new-session -d -x 100 -y 30 'sh session'");
 	defer(TMUX "kill-server");
 	await_screen("[0-9]+ samples");
@@ -34,15 +36,16 @@ static void assert_restored(int status)
 {
 	await_screen(fmt("ended %d$", status));
 	must("cmp before after");
-	cr_assert_str_eq(must(TMUX "display -p '#{alternate_on} #{cursor_flag} #{keypad_flag}'").out,
-			 "0 1 0");
+	cr_assert_str_eq(
+		must(TMUX "display -p '#{alternate_on} #{cursor_flag} #{keypad_flag}'").out,
+		"0 1 0");
 }
 
 Test(top, a_pipe_gets_plain_rounds)
 {
-	const char *rounds =
-		must(fmt("ebprof top --interval 0.5 -F 999 -n 2 -p %d | tee rounds", start("shares 200").pid))
-			.out;
+	const char *rounds = must(fmt("ebprof top --interval 0.5 -F 999 -n 2 -p %d | tee rounds",
+				      start("shares 200").pid))
+				     .out;
 
 	assert_lacks(rounds, "\033");
 	cr_assert_str_eq(must("grep -c ' samples, 0 lost' rounds").out, "2");
@@ -82,7 +85,8 @@ Test(top, waits_and_peers_survive_any_size)
 	press("3", "peer in await_reply");
 	press("4", fmt("[0-9] ms .* 127.0.0.1:%d", slow));
 	each_line (size, "1 -y 1\n20 -y 5\n200 -y 60")
-		must(fmt(TMUX "resize-window -x %s && " TMUX "send-keys Down End && sleep 0.2", size));
+		must(fmt(TMUX "resize-window -x %s && " TMUX "send-keys Down End && sleep 0.2",
+			 size));
 	await(SCREEN " | sed -n 60p | grep -q 'q quit'");
 	must(TMUX "send-keys q");
 	assert_restored(0);

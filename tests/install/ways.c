@@ -61,8 +61,10 @@ Test(ways, systemd_unit)
 	cr_assert_str_empty(must("systemd-analyze verify --man=no ./ebprof.service").err);
 	must("chmod 777 .");
 	assert_profiles(fmt(
-		"setpriv --reuid=nobody --regid=nogroup --clear-groups --no-new-privs --inh-caps=%1$s --ambient-caps=%1$s " INSTALLED "/bin/ebprof",
-		must("sed -n 's/^AmbientCapabilities=//p' ebprof.service | tr 'A-Z ' a-z, | sed s/cap_/+/g").out));
+		"setpriv --reuid=nobody --regid=nogroup --clear-groups --no-new-privs --inh-caps=%1$s --ambient-caps=%1$s " INSTALLED
+		"/bin/ebprof",
+		must("sed -n 's/^AmbientCapabilities=//p' ebprof.service | tr 'A-Z ' a-z, | sed s/cap_/+/g")
+			.out));
 	assert_has(report_folded("--view wall"), "checksum");
 }
 

@@ -141,9 +141,10 @@ Test(sanitizers, java)
 Test(sanitizers, periods)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(builds); i++) {
-		assert_clean(run(fmt("EBPROF_RENEW_ALWAYS=1 %s record --rotate 0.5 --keep 3 -o kept --metrics e.prom "
-				     "python3 -c 'import os; os.system(\"waits 1.2 & shares 1\")'",
-				     builds[i])));
+		assert_clean(run(fmt(
+			"EBPROF_RENEW_ALWAYS=1 %s record --rotate 0.5 --keep 3 -o kept --metrics e.prom "
+			"python3 -c 'import os; os.system(\"waits 1.2 & shares 1\")'",
+			builds[i])));
 		assert_clean(run(fmt("%s report --view wall --from -1s kept", builds[i])));
 		assert_clean(run(fmt("%s top --interval 0.5 locks mutex 1", builds[i])));
 	}

@@ -60,9 +60,14 @@ Test(focus, a_name_can_be_given_bare)
 
 static double total_with(const char *options)
 {
-	json_auto_t *report = json_loads(
-		must(fmt("ebprof report %s --format json %s",
-			 strstr(options, "alloc") || strstr(options, "leaks") ? "$SAMPLES/format-1-heap.data" : CAUSES, options)).out, 0, NULL);
+	json_auto_t *report =
+		json_loads(must(fmt("ebprof report %s --format json %s",
+				    strstr(options, "alloc") || strstr(options, "leaks")
+					    ? "$SAMPLES/format-1-heap.data"
+					    : CAUSES,
+				    options))
+				   .out,
+			   0, NULL);
 
 	return json_number_value(json_object_get(report, "total"));
 }

@@ -108,8 +108,8 @@ bool container_describe(const char *root, const char *id, struct workload *workl
 	read_files(&description, docker, "config.v2.json", read_docker);
 	read_files(&description, "/run/{,k3s/}containerd/io.containerd.runtime.v2.task/*",
 		   "config.json", read_bundle);
-	read_files(&description, "/{run,var/lib}/containers/storage/*-containers", "userdata/config.json",
-		   read_bundle);
+	read_files(&description, "/{run,var/lib}/containers/storage/*-containers",
+		   "userdata/config.json", read_bundle);
 	read_files(&description, "/var/lib/containers/storage/*-containers", NULL, read_storage);
 	return description.is_known;
 }

@@ -22,7 +22,7 @@ struct cutter {
 	struct catalog *catalog;
 	struct intern keys;
 	VEC(struct buffer)
-		lasting; /* in step with those: records that every period or catalog needs */
+	lasting; /* in step with those: records that every period or catalog needs */
 	size_t notes;
 
 	struct writer *writer;   /* NULL if the period is not being written */
