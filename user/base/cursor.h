@@ -29,6 +29,12 @@ struct cursor cursor_slice(struct cursor *cursor, uint64_t size);
 uint64_t cursor_fixed(struct cursor *cursor, size_t size);
 /* An unsigned LEB128 number. */
 uint64_t cursor_varint(struct cursor *cursor);
+/* Moves the sign to the lowest bit, which keeps a small step small in either direction. */
+static inline uint64_t zigzag_encode(uint64_t step)
+{
+	return step << 1 ^ -(step >> 63);
+}
+
 /* The signed number, in two's complement, whose sign was moved to the lowest bit. */
 static inline uint64_t zigzag_decode(uint64_t stored)
 {

@@ -38,7 +38,6 @@ struct recorder {
 	struct run_info run_info;
 	struct backend backend;
 	struct kernel_symbols kernel_symbols;
-	struct symtab own_code;
 	struct pipeline *pipeline;
 	struct facts *facts;
 	struct recorder_status last; /* once the kernel's side has gone */
@@ -167,15 +166,14 @@ static void on_enrolled(void *pipeline, const struct wire_thread *thread)
 
 int recorder_prepare(struct recorder *recorder, struct sink sink, struct error *err)
 {
+	static const struct symtab no_code;
 	struct backend *backend = &recorder->backend;
 	const struct kernel_code kernel = { kernel_symbols_get(&recorder->kernel_symbols),
-					    &recorder->own_code };
+					    backend->programs ? &programs_loading(backend->programs)->code : &no_code };
 
 	setpriority(PRIO_PROCESS, 0, MIN(RECORDER_NICENESS, getpriority(PRIO_PROCESS, 0)));
 	recorder->emitter.sink = sink;
 	run_info_put_news(&recorder->run_info);
-	if (backend->programs)
-		programs_list_code(backend->programs, &recorder->own_code);
 	pipeline_prepare(recorder->pipeline, kernel);
 	if (backend_enrol(backend, on_enrolled, recorder->pipeline, err))
 		return error_result(err);
@@ -382,6 +380,5 @@ void recorder_free(struct recorder *recorder)
 	workloads_free(recorder->emitter.workloads);
 	emitter_release(&recorder->emitter);
 	kernel_symbols_release(&recorder->kernel_symbols);
-	symtab_free(&recorder->own_code);
 	free(recorder);
 }

@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "host/rights.h"
 
-/* The ring holds about a second of typical samples from every CPU. */
+/* The ring holds a quarter second of typical samples from every CPU. A thread empties it long before. */
 #define TYPICAL_SAMPLE_BYTES 8192
-#define MIN_RING_BYTES       (16U << 20)
+#define MIN_RING_BYTES       (4U << 20)
 #define MAX_RING_BYTES       (256U << 20)
 
 /* Asking the timers for their totals takes at most one part in this many of the time. */
@@ -22,7 +22,7 @@
 static size_t ring_bytes(uint32_t rate_hz)
 {
 	size_t wanted =
-		(size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1) * rate_hz * TYPICAL_SAMPLE_BYTES;
+		(size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1) * rate_hz * TYPICAL_SAMPLE_BYTES / 4;
 	size_t size = MIN_RING_BYTES;
 
 	while (size < MIN(wanted, MAX_RING_BYTES))

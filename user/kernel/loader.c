@@ -14,6 +14,7 @@
 #include "host/kernel_bugs.h"
 #include "host/rights.h"
 #include "kernel/kernel_types.h"
+#include "kernel/parallel_load.h"
 #include "kernel/probe_links.h"
 #include "kernel/skeleton.h"
 #include "recording/terms.h"
@@ -27,6 +28,8 @@ DEFINE_CLEANUP_WITH(ebprof_bpf, ebprof_bpf__destroy)
 
 /* The legacy build has a table of threads, with room for twice the machine's and this many more. */
 #define SPARE_THREADS 16384
+/* Room for interpreters and JVMs that a command or a process starts, and that run at once. */
+#define SPARE_RUNTIMES 4096
 /* For programs that interrupt others. */
 #define SPARE_EVENT_BUFFERS 4
 
@@ -202,6 +205,9 @@ static void configure(struct ebprof_bpf *bpf, const struct attempt *attempt)
 	bpf_map__set_max_entries(bpf->maps.ring, (uint32_t)wire.ring_bytes);
 	bpf_map__set_max_entries(bpf->maps.chosen, (uint32_t)MAX(order->scope.tgids.count, 1));
 	bpf_map__set_max_entries(bpf->maps.cpus, (uint32_t)MAX(libbpf_num_possible_cpus(), 1));
+	if (order->scope.kind == SCOPE_COMMAND || order->scope.tgids.count)
+		bpf_map__set_max_entries(bpf->maps.runtimes,
+					 (uint32_t)order->scope.tgids.count + SPARE_RUNTIMES);
 	if (attempt->build == BUILD_LEGACY)
 		size_legacy_maps(bpf);
 	shrink_unused_maps(bpf, attempt);
@@ -220,26 +226,36 @@ static void configure(struct ebprof_bpf *bpf, const struct attempt *attempt)
 	}
 }
 
-/* Returns 0 or an errno. With `loaded` NULL it only finds out which. */
-static int try_to_load(const struct attempt *attempt, struct ebprof_bpf **loaded)
+static struct ebprof_bpf *open_configured(const void *context)
+{
+	const struct attempt *attempt = context;
+	struct ebprof_bpf *bpf = build_open(attempt->build, attempt->kernel->path);
+
+	if (bpf)
+		configure(bpf, attempt);
+	return bpf;
+}
+
+/* Returns 0 or an errno. With `loading` NULL it only finds out which. */
+static int try_to_load(const struct attempt *attempt, struct loading *loading)
 {
 	const struct pid_list *tgids = &attempt->order->scope.tgids;
-	CLEANUP(ebprof_bpf_cleanup)
-	struct ebprof_bpf *bpf = build_open(attempt->build, attempt->kernel->path);
+	CLEANUP(ebprof_bpf_cleanup) struct ebprof_bpf *bpf = open_configured(attempt);
 	uint8_t present = 1;
 
 	if (!bpf)
 		return errno;
-	configure(bpf, attempt);
+	if (!loading)
+		return -(ebprof_bpf__load(bpf) ?: ebprof_bpf__attach(bpf));
+	symtab_free(&loading->code);
 
-	int result = ebprof_bpf__load(bpf);
+	int result = parallel_load(bpf, open_configured, attempt, &loading->code);
 
 	for (size_t i = 0; i < tgids->count && !result; i++)
 		result = bpf_map_update_elem(bpf_map__fd(bpf->maps.chosen), &tgids->items[i],
 					     &present, BPF_ANY);
-	result = result ?: ebprof_bpf__attach(bpf);
-	if (loaded && !result)
-		*loaded = TAKE(bpf);
+	if (!result)
+		loading->bpf = TAKE(bpf);
 	return -result;
 }
 
@@ -292,7 +308,7 @@ static int load_what_works(struct loading *loading, struct attempt attempt, bool
 			features_add(working, feature);
 	}
 	attempt.features = *working;
-	return try_to_load(&attempt, &loading->bpf);
+	return try_to_load(&attempt, loading);
 }
 
 /* Returns 0 or an errno. */

@@ -6,6 +6,7 @@
 #include "kernel/builds.h"
 #include "kernel/feature.h"
 #include "kernel/scope.h"
+#include "symbols/symtab.h"
 
 struct load_order {
 	struct scope scope;
@@ -25,13 +26,14 @@ struct hook {
 	int refusal; /* 0 or an errno; ENOENT if the kernel has no such tracepoint */
 };
 
-/* Zero it to begin. The caller destroys the skeleton and frees the vector. */
+/* Zero it to begin. The caller destroys the skeleton and frees the rest. */
 struct loading {
 	struct ebprof_bpf *bpf;
 	enum bpf_build build;
 	uint32_t max_threads;         /* that can be followed at once, or 0 if there is no limit */
 	struct feature_list features; /* that work */
 	VEC(struct hook) hooks;
+	struct symtab code; /* where the kernel has put the programs */
 	struct error risk; /* that was taken by force, if its code is not 0 */
 };
 

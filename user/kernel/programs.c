@@ -7,7 +7,6 @@
 #include "kernel/iterator.h"
 #include "kernel/skeleton.h"
 
-#define MAX_FUNCTIONS    32 /* in one program */
 #define MAX_ENROL_PASSES 4
 
 struct programs {
@@ -91,27 +90,6 @@ void programs_set_window(struct programs *programs, struct wire_window window)
 	programs->bpf->data->window = window;
 }
 
-void programs_list_code(const struct programs *programs, struct symtab *code)
-{
-	struct bpf_program *program;
-
-	bpf_object__for_each_program (program, programs->bpf->obj) {
-		uint64_t starts[MAX_FUNCTIONS] = {};
-		uint32_t sizes_bytes[MAX_FUNCTIONS] = {};
-		struct bpf_prog_info info = { .jited_ksyms = (uintptr_t)starts,
-					      .nr_jited_ksyms = MAX_FUNCTIONS,
-					      .jited_func_lens = (uintptr_t)sizes_bytes,
-					      .nr_jited_func_lens = MAX_FUNCTIONS };
-
-		bpf_obj_get_info_by_fd(bpf_program__fd(program), &info,
-				       &(uint32_t){ sizeof(info) });
-		for (size_t i = 0; i < MAX_FUNCTIONS && starts[i]; i++)
-			symtab_add(code, bpf_program__name(program), 0, starts[i], sizes_bytes[i],
-				   BINDING_GLOBAL);
-	}
-	symtab_seal(code);
-}
-
 struct wire_losses programs_losses(const struct programs *programs)
 {
 	return programs->bpf->bss->losses;
@@ -124,5 +102,6 @@ void programs_free(struct programs *programs)
 	sleepers_free(programs->sleepers);
 	ebprof_bpf__destroy(programs->bpf);
 	vec_free(&programs->loading.hooks);
+	symtab_free(&programs->loading.code);
 	free(programs);
 }

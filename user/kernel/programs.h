@@ -36,9 +36,6 @@ struct ebprof_bpf *programs_skeleton(const struct programs *programs);
 /* NULL unless it is the legacy build, which needs help with their stacks. */
 struct sleepers *programs_sleepers(const struct programs *programs);
 
-/* Fills and seals a table with where their code lies, if the kernel will say. */
-void programs_list_code(const struct programs *programs, struct symtab *code);
-
 struct wire_losses programs_losses(const struct programs *programs);
 
 void programs_free(struct programs *programs);

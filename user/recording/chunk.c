@@ -3,6 +3,10 @@
 #include <errno.h>
 #include <zlib.h>
 
+#include "recording/columns.h"
+
+#define BLOCK_HEADER_BYTES 8
+
 static const uint8_t sync_marker[] = { 0xeb, 0x9f, 0xc4, 0x1d };
 
 static uint32_t checksum(const uint8_t *bytes, size_t size)
@@ -10,24 +14,51 @@ static uint32_t checksum(const uint8_t *bytes, size_t size)
 	return (uint32_t)crc32_z(0, bytes, size);
 }
 
+static bool deflate_columns(const struct columns *columns, struct buffer *stored)
+{
+	z_stream stream = { .next_in = columns->bytes.items };
+
+	if (deflateInit(&stream, Z_DEFAULT_COMPRESSION) != Z_OK)
+		return false;
+	vec_reserve(stored, deflateBound(&stream, columns->bytes.count) +
+				    columns->ends.count * BLOCK_HEADER_BYTES);
+	stream.next_out = stored->items;
+	stream.avail_out = (uInt)stored->capacity;
+	vec_each (end, &columns->ends) {
+		stream.avail_in = (uInt)(*end - stream.total_in);
+		deflate(&stream, Z_BLOCK);
+	}
+	stream.avail_in = (uInt)(columns->bytes.count - stream.total_in);
+
+	int result = deflate(&stream, Z_FINISH);
+
+	stored->count = stream.total_out;
+	deflateEnd(&stream);
+	return result == Z_STREAM_END;
+}
+
 int chunk_pack(struct buffer *out, enum chunk_type type, uint32_t sequence,
 	       const struct buffer *plain)
 {
-	uLongf stored_bytes = compressBound(plain->count);
-	AUTO_FREE uint8_t *stored = alloc_resized(NULL, stored_bytes, 1);
+	CLEANUP(columns_release) struct columns columns = {};
+	struct buffer stored = {};
 	size_t start = out->count;
 
-	if (compress(stored, &stored_bytes, plain->items, plain->count) != Z_OK)
+	columns_from_records(&columns, plain);
+	if (!deflate_columns(&columns, &stored)) {
+		vec_free(&stored);
 		return -ENOMEM;
+	}
 	buffer_put(out, sync_marker, sizeof(sync_marker));
 	buffer_put_fixed(out, FORMAT_VERSION, 2);
 	buffer_put_fixed(out, type, 2);
 	buffer_put_fixed(out, sequence, 4);
-	buffer_put_fixed(out, stored_bytes, 4);
-	buffer_put_fixed(out, plain->count, 4);
-	buffer_put_fixed(out, checksum(stored, stored_bytes), 4);
+	buffer_put_fixed(out, stored.count, 4);
+	buffer_put_fixed(out, columns.bytes.count, 4);
+	buffer_put_fixed(out, checksum(stored.items, stored.count), 4);
 	buffer_put_fixed(out, checksum(out->items + start, out->count - start), 4);
-	buffer_put(out, stored, stored_bytes);
+	buffer_put(out, stored.items, stored.count);
+	vec_free(&stored);
 	return 0;
 }
 
@@ -69,7 +100,7 @@ bool chunk_find_header(struct cursor *file, struct chunk_header *header)
 	return false;
 }
 
-bool chunk_read_body(struct cursor *file, const struct chunk_header *header, struct buffer *plain)
+static bool inflate_body(const struct cursor *file, const struct chunk_header *header, struct buffer *plain)
 {
 	uLongf plain_bytes = header->plain_bytes;
 
@@ -82,6 +113,20 @@ bool chunk_read_body(struct cursor *file, const struct chunk_header *header, str
 	    plain_bytes != header->plain_bytes)
 		return false;
 	plain->count = plain_bytes;
-	file->at += header->stored_bytes;
 	return true;
+}
+
+/* Format 1 has no columns, and a type of chunk that is not known may have none. */
+bool chunk_read_body(struct cursor *file, const struct chunk_header *header, struct buffer *plain)
+{
+	struct buffer columns = {};
+	bool is_intact = header->version < 2 || header->type >= CHUNK_TYPE_LIMIT
+				 ? inflate_body(file, header, plain)
+				 : inflate_body(file, header, &columns) &&
+					   columns_to_records(&columns, plain);
+
+	vec_free(&columns);
+	if (is_intact)
+		file->at += header->stored_bytes;
+	return is_intact;
 }

@@ -1,21 +1,13 @@
 /* Chunks: the checksummed, deflated units that a recording is made of. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/cursor.h"
+#include "recording/codec.h"
 
 #define FILE_MAGIC         "\177EBPROF\n"
 #define FILE_MAGIC_BYTES   8
-#define FORMAT_VERSION     1
+#define FORMAT_VERSION     2
 #define CHUNK_HEADER_BYTES 28
-#define CHUNK_MAX_BYTES    (1U << 20) /* of its records, and of their deflated form */
-
-enum chunk_type {
-	CHUNK_DEFINITIONS = 1,
-	CHUNK_EVENTS = 2,
-	CHUNK_END = 3,
-	CHUNK_TYPE_LIMIT,
-};
+#define CHUNK_MAX_BYTES    (1U << 20) /* of its body, deflated or not */
 
 struct chunk_header {
 	uint32_t version, type, sequence;

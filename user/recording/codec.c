@@ -184,12 +184,6 @@ const struct layout *record_layout(enum record_type type)
 	return &layouts[type];
 }
 
-/* Zigzag coding keeps a small step small in either direction. */
-static uint64_t zigzag(uint64_t step)
-{
-	return step << 1 ^ -(step >> 63);
-}
-
 static void encode_field(struct buffer *out, enum field_kind kind, const void *member)
 {
 	if (kind == FIELD_NUMBER) {
@@ -215,7 +209,7 @@ void record_encode(struct encoder *encoder, const struct record *record)
 		encode_field(&encoder->fields, field->kind, field_in(record, field));
 
 	buffer_put_varint(&encoder->bytes, record->type);
-	buffer_put_varint(&encoder->bytes, zigzag(record->time_ns - encoder->time_ns));
+	buffer_put_varint(&encoder->bytes, zigzag_encode(record->time_ns - encoder->time_ns));
 	buffer_put_varint(&encoder->bytes, encoder->fields.count);
 	buffer_put(&encoder->bytes, encoder->fields.items, encoder->fields.count);
 	encoder->time_ns = record->time_ns;

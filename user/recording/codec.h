@@ -1,10 +1,18 @@
 /* Records to bytes and back, driven by one table of their fields. */
 #pragma once
 
-#include "recording/chunk.h"
+#include "base/buffer.h"
+#include "base/cursor.h"
 #include "recording/records.h"
 
 #define MAX_FIELDS 20
+
+enum chunk_type {
+	CHUNK_DEFINITIONS = 1,
+	CHUNK_EVENTS = 2,
+	CHUNK_END = 3,
+	CHUNK_TYPE_LIMIT,
+};
 
 enum field_kind {
 	FIELD_END,

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "recording/codec.h"
+#include "recording/chunk.h"
 #include "recording/parked.h"
 
 /* A file without the magic is still a recording if a chunk begins this early. */

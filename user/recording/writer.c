@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/file.h"
-#include "recording/codec.h"
+#include "recording/chunk.h"
 
 /* Small chunks keep small what one damaged byte can cost. */
 #define CHUNK_FULL_BYTES (64U << 10)

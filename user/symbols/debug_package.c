@@ -2,21 +2,28 @@
 
 #include <fnmatch.h>
 
+#include "base/file.h"
 #include "base/spawn.h"
 #include "base/text.h"
 #include "symbols/debug_file.h"
 
+/* dpkg-query -S would parse the lists of all packages, and take longer than the report itself. */
 static char *debian_package(const char *path)
 {
 	/* A package may have put in /lib what is now in /usr/lib. */
 	const char *unmerged = text_starts(path, "/usr/") ? path + strlen("/usr") : path;
-	AUTO_FREE char *owner =
-		program_output((char *[]){ "dpkg-query", "-S", (char *)path, NULL })
-			?: program_output((char *[]){ "dpkg-query", "-S", (char *)unmerged, NULL });
+	AUTO_FREE char *lists =
+		program_output((char *[]){ "grep", "-rlFx", "--include=*.list", "-e", (char *)path,
+					   "-e", (char *)unmerged, "/var/lib/dpkg/info", NULL });
+	char *rest = lists, *list = next_line(&rest);
 
-	if (!owner || text_starts(owner, "diversion"))
+	/* Two have it if one diverts the other's. */
+	if (!list || strchr(path, '\n') || next_line(&rest))
 		return NULL;
-	owner[strcspn(owner, ":,")] = 0;
+
+	char *owner = (char *)path_name(list);
+
+	owner[MIN(strcspn(owner, ":"), strlen(owner) - strlen(".list"))] = 0;
 	/* These keep the older kind of name. */
 	if (!fnmatch("?(lib)python3.[0-9]*", owner, FNM_EXTMATCH))
 		return alloc_printf("%.*s-dbg", (int)strcspn(owner, "-"), owner);
