@@ -63,7 +63,7 @@ struct wire_settings {
 	__u32 own_tgid; /* the recorder's */
 	__u32 has_probes;
 	__u32 has_tree; /* the descendants of the chosen processes are chosen too */
-	__u32 event_buffers;
+	__u32 event_buffers, peer_stripes;
 	/* These tracepoints took the queue as their first argument before Linux 5.11. */
 	__u16 bios_follow_queue, requests_follow_queue;
 	__u32 cpu_stack_step, step_shift;  /* see sampling_shift */

@@ -52,7 +52,7 @@ static __noinline struct wire_socket *note_sent(struct task_struct *task, struct
 		entry->peer = find_peer(address_of(task), address_of(sock), destination_of(task));
 	}
 
-	struct wire_peer *peer = peer_numbered(entry->peer);
+	struct wire_peer *peer = peer_stripe(entry->peer);
 
 	if (peer)
 		atomic_add(&peer->totals.sent_bytes, bytes);
@@ -103,7 +103,7 @@ static __always_inline void note_rest(struct wire_socket *entry, struct wire_pee
 static __noinline void note_received(struct thread *thread, struct sock *sock,
 				     struct wire_socket *entry, __u64 bytes)
 {
-	struct wire_peer *peer = entry ? peer_numbered(entry->peer) : NULL;
+	struct wire_peer *peer = entry ? peer_stripe(entry->peer) : NULL;
 
 	if (!peer)
 		return;

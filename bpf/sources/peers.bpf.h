@@ -14,9 +14,12 @@
 #define IPV6_BYTES           16
 #define MAPPED_IPV4_OFFSET   12
 
+/* The table is there once for each stripe of CPUs. Of all but the first only the totals are used.
+ */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, WIRE_PEERS);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, WIRE_PEERS); /* the loader sets the real size */
 	__type(key, __u32);
 	__type(value, struct wire_peer);
 } peers SEC(".maps") __weak;
@@ -29,6 +32,13 @@ union hashed_address {
 static __always_inline struct wire_peer *peer_numbered(__u32 slot)
 {
 	return bpf_map_lookup_elem(&peers, &slot);
+}
+
+/* Where this CPU adds to the totals, so that many that talk to one peer do not fight over them. */
+static __always_inline struct wire_peer *peer_stripe(__u32 slot)
+{
+	return peer_numbered(slot +
+			     bpf_get_smp_processor_id() % settings.peer_stripes * WIRE_PEERS);
 }
 
 /* 0 for a socket of any other kind. */

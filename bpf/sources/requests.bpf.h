@@ -77,7 +77,7 @@ static __always_inline void count_rise(__u64 *total, __u32 *counted, __u32 count
 __weak int read_tcp(__u64 sock)
 {
 	struct wire_socket *entry = entry_at(sock);
-	struct wire_peer *peer = entry ? peer_numbered(entry->peer) : NULL;
+	struct wire_peer *peer = entry ? peer_stripe(entry->peer) : NULL;
 	struct tcp_sock *tcp = (void *)sock;
 
 	if (!peer)

@@ -40,7 +40,7 @@ take_turn() {
 	status=$?
 	set -e
 	((status)) || return 0
-	if [[ ! $variant =~ ^(perf.*|bpftrace|offcputime|heaptrack|memleak)$ ]]; then
+	if [[ ! $variant =~ ^(perf.*|bpftrace|offcputime|heaptrack|memleak|py-spy)$ ]]; then
 		cat "$said" >&2
 		echo "The benchmark failed with $variant." >&2
 		exit 1

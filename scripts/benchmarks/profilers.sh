@@ -1,12 +1,10 @@
 # shellcheck shell=bash
 # Attaches the profiler that $variant names to one process and its children, and asks what it did.
 # Its files go into the current folder: `data`, `log` and `output`.
-: "${work:?}"
+: "${work:?}" "${TOP:?}"
 
 RATE_HZ=999
 SYS_POLL=7 # perf says nothing when it has begun, but waits in this system call
-# shellcheck disable=SC2034 # for the parts
-SAMPLERS=(ebprof 'perf -g' 'perf dwarf' 'perf dwarf -z' bpftrace)
 # perf would keep a copy of each binary in the home folder.
 PERF=(perf --buildid-dir "$work/build-ids")
 
@@ -19,7 +17,7 @@ choose_recorder() {
 	'ebprof, legacy build') command=(env EBPROF_LEGACY_BPF=1 ebprof record -F "$RATE_HZ" -o data) ;;
 	'ebprof, baseline') command=("$BASELINE" record -F "$RATE_HZ" -o data) ;;
 	ebprof*) command=(ebprof record -F "$RATE_HZ" -o data "${words[@]:1}") ;;
-	'perf -g') command=("${PERF[@]}" record -F "$RATE_HZ" -o data -g) ;;
+	'perf -g'*) command=("${PERF[@]}" record -F "$RATE_HZ" -o data -g "${words[@]:2}") ;;
 	# It writes some gigabytes a second, so it is spared the disk.
 	'perf dwarf, switches') command=("${PERF[@]}" record -e context-switches -c 1 -o /dev/null --call-graph dwarf) ;;
 	'perf dwarf'*) command=("${PERF[@]}" record -F "$RATE_HZ" -o data --call-graph dwarf "${words[@]:2}") ;;
@@ -59,6 +57,7 @@ start_profiler() {
 	choose_recorder
 	case $variant in
 	ebprof* | perf*) command+=(-p "$1") ;;
+	py-spy) command=("$TOP/.cache/py-spy/bin/py-spy" record --format raw -o data -p "$1") ;;
 	offcputime) command=(offcputime -p "$1") ;;
 	# It compiles its program as it starts. Uprobes need nothing from the headers of this very kernel.
 	memleak) command=(env PYTHONUNBUFFERED=1 BCC_KERNEL_SOURCE="$(bcc_headers)" memleak-bpfcc -p "$1" -o 100 1) ;;
@@ -90,6 +89,29 @@ count_samples() {
 	ebprof*) sed -n 's/^ebprof: \([0-9]*\) samples kept.*/\1/p' log ;;
 	perf*) "${PERF[@]}" report -i data --stats | awk '/SAMPLE events/ { count = $3 } END { print count }' ;;
 	esac
+}
+
+# A stack of perf's is whole if it reaches the start of a program or a thread.
+note_stacks() {
+	local kept lost cut
+
+	case $variant in
+	*switches | py-spy) return ;;
+	ebprof*) read -r kept lost cut < <(sed -En 's/^ebprof: ([0-9]+) samples kept, ([0-9]+) lost, ([0-9]+) .*/\1 \2 \3/p' log) ;;
+	perf*)
+		read -r kept cut < <("${PERF[@]}" script --no-inline -i data -F ip,sym |
+			awk -v RS= '!/ _start|libc_start|start_thread/ { cut++ } END { print NR, cut + 0 }')
+		lost=$("${PERF[@]}" script -i data --show-lost-events -F tid | awk '/LOST/ { sum += $NF } END { print sum + 0 }')
+		;;
+	*) return 0 ;;
+	esac
+	note whole "100 - 100 * $cut / ($kept + !$kept)"
+	note dropped "$lost"
+}
+
+stacks_tables() {
+	table whole '% of the stacks that are whole' ebprof
+	table dropped 'samples lost' ebprof
 }
 
 # Of all the process's threads.

@@ -21,7 +21,7 @@ report_turn() {
 bench_report() {
 	take_turns report_turn ebprof 'perf -g' 'perf dwarf'
 	table report 'g++: ms to print the report'
-	target report 'perf dwarf' least 10 ebprof
+	target report 'perf dwarf' least 20 ebprof
 }
 
 diagnose_turn() {

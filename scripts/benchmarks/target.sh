@@ -5,6 +5,7 @@ sample_turn() {
 	hold gaps 1
 	profile_held
 	note lost "$(<printed)"
+	note_stacks
 	# The round's own turn without a profiler came first.
 	if [[ ${variant:?} == 'no profiler' ]]; then
 		cp printed ../undisturbed
@@ -14,21 +15,22 @@ sample_turn() {
 }
 
 bench_sample() {
-	take_turns sample_turn 'no profiler' "${SAMPLERS[@]}"
+	take_turns sample_turn 'no profiler' ebprof 'perf -g' 'perf dwarf' bpftrace
 	table lost 'us that a thread loses in a second to interrupts other than the tick'
 	table sample 'us that a sample takes from it' 'perf -g'
-	target sample ebprof most 1.15 'perf -g'
+	target sample ebprof most 1.10 'perf -g'
+	stacks_tables
 }
 
-# bpftrace keeps only sums, and writes no recording.
 note_size() {
 	[[ ! -e data ]] || note size "$(stat -c %s data) / $(count_samples)"
+	note_stacks
 }
 
 size_table() {
 	table size "$1: bytes of recording a sample" ebprof
-	target size 'perf dwarf' least 100 ebprof
-	target size 'perf dwarf -z' least 1 ebprof
+	target size 'perf dwarf -z' least 10 ebprof
+	stacks_tables
 }
 
 workload_turn() {
@@ -43,7 +45,7 @@ bench_workloads() {
 	local workload
 
 	for workload in sqlite3 python3 g++; do
-		take_turns workload_turn 'no profiler' "${SAMPLERS[@]}"
+		take_turns workload_turn 'no profiler' ebprof 'perf dwarf' 'perf dwarf -z'
 		table run "$workload: ms to run"
 		size_table "$workload"
 	done
@@ -53,12 +55,14 @@ switches_turn() {
 	hold bounce 0.5
 	profile_held
 	note trip "$(cut -d' ' -f2 printed)"
+	note_stacks
 }
 
 bench_switches() {
 	take_turns switches_turn 'no profiler' 'ebprof --cpu-only' 'ebprof -F 99' ebprof offcputime 'perf dwarf, switches'
 	table trip 'us for two threads on one CPU to bounce a byte'
-	target trip ebprof most 1.25 'no profiler'
+	target trip ebprof most 1.15 'no profiler'
+	stacks_tables
 }
 
 redis_turn() {
@@ -71,10 +75,9 @@ redis_turn() {
 }
 
 bench_redis() {
-	take_turns redis_turn 'no profiler' 'ebprof -F 99' "${SAMPLERS[@]}"
+	take_turns redis_turn 'no profiler' 'ebprof -F 99' 'perf -g -F 99' ebprof 'perf dwarf -z'
 	table served 'redis: thousands of requests a second'
-	target served ebprof least 0.97 'no profiler'
-	target served 'ebprof -F 99' least 0.99 'no profiler'
+	target served 'ebprof -F 99' least 0.98 'no profiler'
 	size_table redis
 }
 

@@ -98,6 +98,7 @@ Test(exports, bad_options_are_refused_before_recording)
 	assert_fails(ROTATE "--push http://127.0.0.1:1 --push-token two true", 125, "one line");
 	assert_fails(ROTATE "--push http://127.0.0.1:1 --push-token no true", 125, "No such file");
 	assert_fails(ROTATE "--metrics . true", 125, "regular file");
+	assert_fails("ebprof record --metrics ebprof.data true", 125, "ends in .prom");
 	assert_has(run(ROTATE "--label 'a b=c' true").err, "--label");
 	must("test ! -e kept");
 }

@@ -149,6 +149,15 @@ Test(rotation, it_goes_on_once_a_full_disk_has_room)
 	assert_stacks(report_folded("kept"), "checksum", 100, FROM_MAIN);
 }
 
+Test(rotation, a_folder_that_is_removed_is_made_again)
+{
+	struct job recorder = start_recorder(fmt(ROTATE "-p %d", start("shares 200").pid));
+
+	await("rm -r kept");
+	await_newest("checksum");
+	assert_has(stop(recorder).err, "kept was removed");
+}
+
 /* The recorder forgets what it knows of code now and then, and here it does so at every period. */
 static void check_renewal(const char *command, const char *function)
 {
@@ -199,4 +208,15 @@ Test(rotation, readers_take_the_folder_and_clock_times)
 	assert_fails("ebprof report --from 2001-01-01T00:00 --to 2001-01-01T01:00 kept", 1,
 		     "nothing was recorded");
 	assert_fails("ebprof report --from 25:61 kept", 2, "03:00");
+	assert_fails("ebprof report --from 2026-02-31T03:00 kept", 2, "03:00");
+	assert_fails(fmt("ebprof report --from %s kept", clock_time(then_s + 600, "%T")), 1,
+		     "nothing was recorded");
+	assert_fails(fmt("ebprof report --to %s kept", clock_time(then_s - 600, "%T")), 1,
+		     "nothing was recorded");
+	assert_fails(
+		fmt("ebprof report --from %s --to %s kept", clock_time(then_s + 1, "%T"), before),
+		1, "--to must be later");
+	assert_has(report_folded(fmt("--from %s --to %s kept", clock_time(then_s - 600, "%T"),
+				     clock_time(then_s + 600, "%T"))),
+		   "maze");
 }

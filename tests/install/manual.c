@@ -26,7 +26,7 @@ Test(manual, has_every_command_with_its_flags_and_examples)
 
 	install();
 	must("MANWIDTH=200 " MAN " >page");
-	assert_has(commands, "record\nreport\n");
+	assert_has(commands, "record\ntop\nreport\n");
 	each_line (command, commands) {
 		const char *section =
 			must(fmt("awk '/^[A-Z]|^   [a-z]/ { on = /^OPTIONS|^   ebprof %s$/ } on' page",

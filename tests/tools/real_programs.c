@@ -37,7 +37,8 @@ Test(real_programs, python3)
 		"    text = json.dumps([{'n': n, 'f': fib(n % 8)} for n in range(3000)])\n"
 		"    hashlib.sha256(zlib.compress(re.sub('[0-9]+', 'x', text).encode()) * 500).digest()\"");
 	cr_assert_gt(percent_of(report_json(""), "Py_RunMain", "total"), 80);
-	assert_stacks(report_folded("--group package"), "^python3;<string>;json", 80, "^python3;<string>;json$");
+	assert_stacks(report_folded("--group package"), "^python3;<string>;json", 80,
+		      "^python3;<string>;json$");
 }
 
 Test(real_programs, gxx)

@@ -20,7 +20,8 @@ static struct buffer any_records(uint64_t *seed)
 		struct record record = { RECORD_MODULE + any_number(seed) % 8, any_number(seed) };
 		uint64_t number = any_number(seed);
 
-		for (const struct field *field = record_layout(record.type)->fields; field->kind; field++) {
+		for (const struct field *field = record_layout(record.type)->fields; field->kind;
+		     field++) {
 			void *member = (char *)&record + field->offset;
 
 			if (field->kind == FIELD_NUMBER)

@@ -169,7 +169,9 @@ int recorder_prepare(struct recorder *recorder, struct sink sink, struct error *
 	static const struct symtab no_code;
 	struct backend *backend = &recorder->backend;
 	const struct kernel_code kernel = { kernel_symbols_get(&recorder->kernel_symbols),
-					    backend->programs ? &programs_loading(backend->programs)->code : &no_code };
+					    backend->programs
+						    ? &programs_loading(backend->programs)->code
+						    : &no_code };
 
 	setpriority(PRIO_PROCESS, 0, MIN(RECORDER_NICENESS, getpriority(PRIO_PROCESS, 0)));
 	recorder->emitter.sink = sink;

@@ -132,12 +132,17 @@ int diagnose_main(int argc, char **argv)
 	vec_each (file, &files)
 		*file = window_path(&args.window, *file);
 
-	int status =
-		(files.count == 1 && history_list(&files, &seen, &err)) ||
-				diagnose_files(&files, args.results.format, args.explains_rule_outs,
-					       args.results.path, &err)
-			? say_error(&err)
-			: EXIT_SUCCESS;
+	bool is_alone = files.count == 1;
+	int result = is_alone ? history_list(&files, &seen, &err) : 0;
+
+	if (is_alone && files.count > 1)
+		say("judging %s against %zu earlier time%s; each is shown as a node",
+		    files.items[0], files.count - 1, plural(files.count - 1));
+
+	int status = result || diagnose_files(&files, args.results.format, args.explains_rule_outs,
+					      args.results.path, &err)
+			     ? say_error(&err)
+			     : EXIT_SUCCESS;
 
 	window_arguments_release(&args.window);
 	vec_free(&files);

@@ -224,15 +224,15 @@ static const char *keep_recording(struct run *run)
 	return reason;
 }
 
-static void say_next_command(const char *path)
+static void say_next_command(const char *path, const char *options)
 {
 	AUTO_FREE char *unambiguous = alloc_printf("%s%s", *path == '-' ? "./" : "", path);
 	AUTO_FREE char *quoted = shell_quoted(unambiguous);
 
 	if (text_equal(path, DEFAULT_RECORDING))
-		say("next: ebprof report");
+		say("next: ebprof report%s", options);
 	else
-		say("next: ebprof report %s", quoted);
+		say("next: ebprof report %s%s", quoted, options);
 }
 
 static int record(struct run *run, struct error *err)
@@ -299,7 +299,8 @@ static void say_outcome(const struct run *run)
 	remark_on_losses(&remarks, &status.progress, status.cuts);
 	vec_each (remark, &remarks)
 		say("%s", *remark);
-	say_next_command(run->args->output);
+	say_next_command(run->args->output,
+			 run->args->recorder.sources.heap_budget_percent ? " --view leaks" : "");
 }
 
 /* The command's status is ours, so wait for it. A second request to end gives up the wait. */

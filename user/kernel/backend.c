@@ -7,7 +7,8 @@
 #include "base/text.h"
 #include "host/rights.h"
 
-/* The ring holds a quarter second of typical samples from every CPU. A thread empties it long before. */
+/* The ring holds a quarter second of typical samples from every CPU. A thread empties it long
+ * before. */
 #define TYPICAL_SAMPLE_BYTES 8192
 #define MIN_RING_BYTES       (4U << 20)
 #define MAX_RING_BYTES       (256U << 20)

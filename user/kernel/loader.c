@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <math.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -192,6 +193,7 @@ static void configure(struct ebprof_bpf *bpf, const struct attempt *attempt)
 		.has_probes = !!(order->uses & USES_OF_PROBES),
 		.has_tree = order->scope.has_tree,
 		.event_buffers = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) + SPARE_EVENT_BUFFERS,
+		.peer_stripes = (uint32_t)ceil(sqrt((double)sysconf(_SC_NPROCESSORS_ONLN))),
 		.bios_follow_queue = attempt->kernel->bios_follow_queue,
 		.requests_follow_queue = attempt->kernel->requests_follow_queue,
 		.step_shift = order->is_continuous ? CONTINUOUS_STEP_SHIFT : 0,
@@ -205,6 +207,8 @@ static void configure(struct ebprof_bpf *bpf, const struct attempt *attempt)
 	bpf_map__set_max_entries(bpf->maps.ring, (uint32_t)wire.ring_bytes);
 	bpf_map__set_max_entries(bpf->maps.chosen, (uint32_t)MAX(order->scope.tgids.count, 1));
 	bpf_map__set_max_entries(bpf->maps.cpus, (uint32_t)MAX(libbpf_num_possible_cpus(), 1));
+	bpf_map__set_max_entries(bpf->maps.peers,
+				 wire.peer_stripes * bpf_map__max_entries(bpf->maps.peers));
 	if (order->scope.kind == SCOPE_COMMAND || order->scope.tgids.count)
 		bpf_map__set_max_entries(bpf->maps.runtimes,
 					 (uint32_t)order->scope.tgids.count + SPARE_RUNTIMES);

@@ -34,7 +34,7 @@ struct loading {
 	struct feature_list features; /* that work */
 	VEC(struct hook) hooks;
 	struct symtab code; /* where the kernel has put the programs */
-	struct error risk; /* that was taken by force, if its code is not 0 */
+	struct error risk;  /* that was taken by force, if its code is not 0 */
 };
 
 /*

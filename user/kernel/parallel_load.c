@@ -33,7 +33,8 @@ static size_t part_count(void)
 
 	size_t most = CLAMP(files.rlim_cur / FILES_PER_PART, 1, MAX_PARTS);
 
-	return sched_getaffinity(0, sizeof(cpus), &cpus) ? most : MIN((size_t)CPU_COUNT(&cpus), most);
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? most
+							 : MIN((size_t)CPU_COUNT(&cpus), most);
 }
 
 static struct bpf_program *program_at(const struct ebprof_bpf *bpf, int index)
@@ -53,7 +54,8 @@ static void share_programs(struct part *parts, size_t count, bool for_tracepoint
 		const struct bpf_program *program = program_at(parts->bpf, index);
 		struct part *lightest = parts;
 
-		if (!bpf_program__autoload(program) || is_for_tracepoint(program) != for_tracepoints)
+		if (!bpf_program__autoload(program) ||
+		    is_for_tracepoint(program) != for_tracepoints)
 			continue;
 		for (size_t i = 1; for_tracepoints && i < count; i++)
 			if (parts[i].instructions < lightest->instructions)
@@ -148,7 +150,8 @@ static int attach_part(struct ebprof_bpf *part, struct ebprof_bpf *whole, struct
 			continue;
 		add_code(code, program_at(part, index));
 		if (part != whole)
-			*whole->skeleton->progs[index].link = TAKE(*part->skeleton->progs[index].link);
+			*whole->skeleton->progs[index].link =
+				TAKE(*part->skeleton->progs[index].link);
 	}
 	return result;
 }
@@ -158,7 +161,8 @@ int parallel_load(struct ebprof_bpf *bpf, skeleton_opener *open, const void *con
 {
 	struct part parts[MAX_PARTS] = { { .bpf = bpf } };
 	size_t count = part_count();
-	int result = (count > 1 ? divide(parts, count, open, context) : 0) ?: load_parts(parts, count);
+	int result =
+		(count > 1 ? divide(parts, count, open, context) : 0) ?: load_parts(parts, count);
 
 	for (size_t i = 0; i < count; i++) {
 		result = result ?: attach_part(parts[i].bpf, bpf, code);

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <sys/mman.h>
 
 #include "base/alloc.h"
 
@@ -32,4 +33,22 @@ void table_copy_release(struct table_copy *copy)
 {
 	free(copy->keys);
 	free(copy->values);
+}
+
+struct table_view table_map(int fd)
+{
+	struct bpf_map_info info = {};
+
+	bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){ sizeof(info) });
+
+	size_t size = (size_t)info.max_entries * info.value_size;
+	const void *values = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+
+	return values == MAP_FAILED ? (struct table_view){} : (struct table_view){ values, size };
+}
+
+void table_unmap(struct table_view *view)
+{
+	if (view->values)
+		munmap((void *)view->values, view->size_bytes);
 }

@@ -46,11 +46,12 @@ static int open_metrics_folder(const struct export_options *options, struct erro
 
 	if (fd < 0)
 		return fd;
-	if (!*path_name(path) || (!fstatat(fd, path_name(path), &status, AT_SYMLINK_NOFOLLOW) &&
-				  !S_ISREG(status.st_mode)))
+	if (!text_ends(path, ".prom") ||
+	    (!fstatat(fd, path_name(path), &status, AT_SYMLINK_NOFOLLOW) &&
+	     !S_ISREG(status.st_mode)))
 		return fail(
 			err, EINVAL,
-			"--metrics needs the name of a regular file, such as ebprof.prom, and %s is none",
+			"--metrics needs a regular file whose name ends in .prom, as collectors expect, and %s is none",
 			path);
 	if (faccessat(fd, ".", W_OK, AT_EACCESS))
 		return fail(err, errno, "cannot create %s: %m. Choose another place with --metrics",
@@ -127,12 +128,12 @@ static void export_file(struct exporter *exporter, int fd)
 
 	if (!profile)
 		log_debug("cannot export a period: %s", err.message);
+	if (profile && exporter->options->metrics_path)
+		write_metrics(exporter, profile);
 	if (exporter->pusher && !profile)
 		pusher_add(exporter->pusher, (struct push_body){});
 	else if (exporter->pusher && profile_total(profile))
 		push(exporter, profile);
-	if (profile && exporter->options->metrics_path)
-		write_metrics(exporter, profile);
 }
 
 static void finish_period(struct exporter *exporter, struct period period)

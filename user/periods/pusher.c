@@ -78,7 +78,7 @@ static enum delivery attempt(struct pusher *pusher, const struct push_body *body
 	enum delivery delivery = ingest_send(pusher->ingest, body, &pusher->deadline_ns, &err);
 
 	if (delivery != DELIVERED && !pusher->is_failing)
-		log_warning("--push: %s. Recording goes on", err.message);
+		log_warning("--push: %s", err.message);
 	pusher->is_failing = delivery != DELIVERED;
 	pthread_mutex_lock(&pusher->lock);
 	pusher->counts.failures += pusher->is_failing;

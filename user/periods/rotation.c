@@ -133,12 +133,30 @@ static struct writer *create(struct rotation *rotation, const char *name, struct
 	return writer;
 }
 
+/* The folder may have been removed, or removed and made again. */
+static void renew_folder(struct rotation *rotation)
+{
+	struct stat status;
+	struct error ignored;
+	int folder = !fstat(rotation->folder, &status) && !status.st_nlink
+			     ? open_folder(&rotation->options, &ignored)
+			     : -1;
+
+	if (folder < 0)
+		return;
+	log_warning("%s was removed; recording goes on in a new one", rotation->options.folder);
+	cleanup_fd(&rotation->folder);
+	rotation->folder = folder;
+	rotation->files.count = 0;
+}
+
 /* Names go on rising if the clock is set back, or the newest would be deleted first. */
 static struct writer *begin(void *context, uint64_t unix_time_ns)
 {
 	struct rotation *rotation = context;
 	struct error err = {};
 
+	renew_folder(rotation);
 	rotation->last_ns = MAX(unix_time_ns, rotation->last_ns + NS_PER_MS);
 	while (rotation->files.count >= rotation->options.kept)
 		delete_file(rotation, rotation->files.items);

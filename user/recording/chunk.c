@@ -100,7 +100,8 @@ bool chunk_find_header(struct cursor *file, struct chunk_header *header)
 	return false;
 }
 
-static bool inflate_body(const struct cursor *file, const struct chunk_header *header, struct buffer *plain)
+static bool inflate_body(const struct cursor *file, const struct chunk_header *header,
+			 struct buffer *plain)
 {
 	uLongf plain_bytes = header->plain_bytes;
 

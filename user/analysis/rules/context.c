@@ -144,7 +144,9 @@ const char *record_command(const struct rule_context *context, const char *optio
 			      ? phrase(context, "--comm %s", quoted(context, summary->program))
 			      : "-p PID",
 		      *options ? " " : "", options, ceil(duration_s),
-		      quoted(context, path_name(summary->path)));
+		      text_ends(summary->path, ".data") || !strstr(summary->path, "..")
+			      ? quoted(context, path_name(summary->path))
+			      : "again.data");
 }
 
 const char *contrast(const struct rule_context *context, enum metric metric)

@@ -241,9 +241,14 @@ static int finish(struct join *join, struct interval_ns recorded, struct error *
 		return fail(err, join->skipped.code, "%s", join->skipped.message);
 	if (!join->end_ns)
 		return fail(err, ENODATA,
-			    "nothing was recorded in %s; the recording runs from %s to %s",
+			    "nothing was recorded in %s; the recording runs from %s to %s%s",
 			    join->order->name, local_text(recorded.from).text,
-			    local_text(recorded.to).text);
+			    local_text(recorded.to).text,
+			    join->wanted.to <= join->wanted.from
+				    ? ", and --to must be later than --from"
+			    : join->wanted.from < recorded.to && join->wanted.to > recorded.from
+				    ? ", with a gap at that time"
+				    : "");
 	if (join->gaps)
 		writer_put(join->writer, &(struct record){ RECORD_NOTE, .note = { gaps } });
 	writer_put(join->writer,

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
+#define HALF_DAY_NS (12 * 3600 * NS_PER_S)
+
 /* Reads hours, minutes and perhaps seconds. Returns what follows them, or NULL. */
 static const char *parse_time_of_day(const char *text, struct tm *time, uint64_t *fraction_ns)
 {
@@ -34,10 +36,12 @@ static bool parse_date(const char *text, struct instant *instant)
 		rest = text_equal(rest, " UTC") ? "" : strptime(rest, " %z", &time);
 
 	long offset_s = time.tm_gmtoff;
+	int day = time.tm_mday; /* it changes if the month has no such day */
 	time_t unix_s = has_zone ? timegm(&time) - offset_s : mktime(&time);
 
 	*instant = (struct instant){ UNIX_TIME, (uint64_t)unix_s * NS_PER_S + fraction_ns };
-	return rest && !*rest && unix_s > 0 && unix_s < (time_t)(INT64_MAX / NS_PER_S);
+	return rest && !*rest && day == time.tm_mday && unix_s > 0 &&
+	       unix_s < (time_t)(INT64_MAX / NS_PER_S);
 }
 
 bool instant_parse(const char *text, struct instant *instant)
@@ -88,16 +92,31 @@ static uint64_t on_day(uint64_t unix_ns, int days, uint64_t of_day_ns)
 	return (uint64_t)mktime(&time) * NS_PER_S + of_day_ns % NS_PER_S;
 }
 
+static uint64_t distance_ns(uint64_t unix_ns, struct interval_ns recorded)
+{
+	return MAX(unix_ns, recorded.to) - recorded.to + recorded.from -
+	       MIN(unix_ns, recorded.from);
+}
+
+static uint64_t nearer(uint64_t first_ns, uint64_t second_ns, struct interval_ns recorded)
+{
+	return distance_ns(second_ns, recorded) < distance_ns(first_ns, recorded) ? second_ns
+										  : first_ns;
+}
+
 static uint64_t resolve(struct instant instant, struct interval_ns recorded, uint64_t otherwise)
 {
+	int days =
+		-(instant.kind == TIME_OF_DAY && on_day(recorded.to, 0, instant.ns) > recorded.to);
+
 	switch (instant.kind) {
 	case AFTER_START:
 		return recorded.from + instant.ns;
 	case BEFORE_END:
 		return recorded.to - MIN(instant.ns, recorded.to);
 	case TIME_OF_DAY:
-		return on_day(recorded.to, -(on_day(recorded.to, 0, instant.ns) > recorded.to),
-			      instant.ns);
+		return nearer(on_day(recorded.to, days, instant.ns),
+			      on_day(recorded.to, days + 1, instant.ns), recorded);
 	case UNIX_TIME:
 		return instant.ns;
 	default:
@@ -109,10 +128,16 @@ struct interval_ns window_resolve(const struct window *window, struct interval_n
 {
 	uint64_t from_ns = resolve(window->from, recorded, recorded.from), to_ns = window->to.ns;
 
-	if (window->to.kind != TIME_OF_DAY)
+	if (window->to.kind != TIME_OF_DAY || !window->from.kind)
 		return (struct interval_ns){ from_ns, resolve(window->to, recorded, UINT64_MAX) };
-	if (!window->from.kind && resolve(window->to, recorded, 0) > from_ns)
-		return (struct interval_ns){ from_ns, resolve(window->to, recorded, 0) };
-	return (struct interval_ns){ from_ns,
-				     on_day(from_ns, on_day(from_ns, 0, to_ns) <= from_ns, to_ns) };
+
+	int days = on_day(from_ns, 0, to_ns) <= from_ns;
+	uint64_t next_ns = on_day(from_ns, days, to_ns);
+
+	/* Ends that were swapped must not pass for most of a day. */
+	return (struct interval_ns){
+		from_ns, next_ns - from_ns < HALF_DAY_NS
+				 ? next_ns
+				 : nearer(next_ns, on_day(from_ns, days - 1, to_ns), recorded)
+	};
 }

@@ -36,6 +36,5 @@ struct interval_ns {
 	uint64_t from, to;
 };
 
-/* Within what was recorded then. A time of day is its last before the end; `to` is the first after
- * `from`. */
+/* A time of day is its last within what was recorded, or else the nearest. `to` follows `from`. */
 struct interval_ns window_resolve(const struct window *window, struct interval_ns recorded);

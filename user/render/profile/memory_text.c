@@ -40,10 +40,13 @@ void print_memory(FILE *out, const struct accounts *accounts)
 }
 
 static struct quantity range_text(const struct heap_account *heap,
-				  const struct heap_estimate *estimate)
+				  const struct heap_estimate *estimate, enum heap_figure figure)
 {
 	struct byte_range range = heap_range(heap, estimate);
-	struct quantity text = { "exact" };
+	bool has_buffers = figure == HEAP_ALLOCATED &&
+			   (heap->kind_bytes[HEAP_JAVA] || heap->kind_bytes[HEAP_GO]);
+	struct quantity text = has_buffers ? (struct quantity){ "to whole buffers" }
+					   : (struct quantity){ "exact" };
 
 	if (range.most > range.least)
 		snprintf(text.text, sizeof(text.text), "%.16s to %.16s",
@@ -99,11 +102,19 @@ static void print_site(FILE *out, const struct heap_account *heap,
 		       const char *name, const char *caller)
 {
 	fprintf(out, " %10s  %-22s %8" PRIu64 " %10s", bytes_text(of[figure].bytes).text,
-		range_text(heap, &of[figure]).text, of[figure].samples,
+		range_text(heap, &of[figure], figure).text, of[figure].samples,
 		bytes_text(of[figure == HEAP_LEAKED ? HEAP_ALLOCATED : HEAP_LEAKED].bytes).text);
 	if (figure == HEAP_LEAKED)
 		fprintf(out, " %10s", bytes_text(of[HEAP_UNSURE].bytes).text);
 	fprintf(out, "  %s%s%s\n", name ?: "[unknown]", caller ? ", under " : "", caller ?: "");
+}
+
+static bool has_unexplained_growth(const struct accounts *accounts)
+{
+	const struct heap_estimate *of = accounts->heap.of;
+
+	return MIN((double)accounts->grown_bytes[MEMORY_ANONYMOUS], of[HEAP_UNSURE].bytes) >
+	       VAGUE_RATIO * of[HEAP_LEAKED].bytes + (1 << 20);
 }
 
 void print_heap(FILE *out, const struct profile *profile)
@@ -119,6 +130,10 @@ void print_heap(FILE *out, const struct profile *profile)
 	fprintf(out, " mmap. Their probes cost the target %s.\n",
 		duration_text(heap->overhead_ns).text);
 	print_paragraph(out, "", 0, caveats);
+	if (figure == HEAP_LEAKED && has_unexplained_growth(&profile->accounts))
+		print_paragraph(
+			out, "", 0,
+			"The target grew by far more than is known not to have been freed, so a leak may be among the unsure bytes. Record for longer, or with a higher --heap-budget.");
 	if (figure == HEAP_LEAKED)
 		fprintf(out, "\n %10s  %-22s %8s %10s %10s  function\n", "not freed",
 			"likely range", "samples", "allocated", "unsure");

@@ -94,8 +94,8 @@ static struct table waits_of(const struct profile *profile)
 	vec_each (wait, &profile->accounts.waits)
 		vec_push(&table.rows,
 			 { { share(wait->time_ns, profile->duration_ns) },
-			   .name = intern_printf(&table.texts, "%s in %s%s%s", wait->name,
-						 wait->function ?: "[unknown]",
+			   .name = intern_printf(&table.texts, "%s%s%s%s%s", wait->name,
+						 wait->function ? " in " : "", wait->function ?: "",
 						 wait->holder ? ", held by " : "",
 						 wait->holder ?: "") });
 	return table;

@@ -1,5 +1,8 @@
 /* The target's peers: exact totals for each, and the stacks that asked them. */
 #include "sources/source.h"
+
+#include <errno.h>
+
 #include "base/pool.h"
 #include "kernel/iterator.h"
 #include "kernel/skeleton.h"
@@ -36,6 +39,7 @@ struct network {
 	const struct source_context *context;
 	struct pool requests; /* by the socket's inode */
 	struct pool peers;    /* by slot, which is one less than the ID */
+	struct table_view table;
 };
 
 static bool is_wanted(const struct source_context *context)
@@ -46,9 +50,14 @@ static bool is_wanted(const struct source_context *context)
 static void *open_state(struct source_context *context, struct error *err)
 {
 	const struct network network = { context, .requests.item_size = sizeof(struct request),
-					 .peers.item_size = sizeof(struct peer) };
+					 .peers.item_size = sizeof(struct peer),
+					 .table = table_map(
+						 programs_map_fd(context->programs, "peers")) };
 
-	(void)err;
+	if (context->programs && !network.table.values) {
+		error_set(err, errno, "cannot map the table of peers: %m");
+		return NULL;
+	}
 	return alloc_copy(&network, sizeof(network));
 }
 
@@ -70,19 +79,27 @@ static bool is_others(uint32_t slot)
 	return !slot || slot == WIRE_FIRST_INBOUND;
 }
 
+static struct wire_peer_totals totals_of(const struct table_view *table, uint32_t slot)
+{
+	const struct wire_peer *peers = table->values;
+	struct wire_peer_totals sum = {};
+
+	for (size_t at = slot; at < table->size_bytes / sizeof(*peers); at += WIRE_PEERS)
+		for (size_t i = 0; i < sizeof(sum) / sizeof(__u64); i++)
+			((__u64 *)&sum)[i] += ((const __u64 *)&peers[at].totals)[i];
+	return sum;
+}
+
 static void start(void *state)
 {
 	struct network *network = state;
+	const struct wire_peer *peers = network->table.values;
 
 	visit_sockets(network);
-
-	CLEANUP(table_copy_release) struct table_copy table = read_table(network, "peers");
-	const struct wire_peer *peers = table.values;
-
-	for (uint32_t slot = 0; slot < table.count; slot++)
+	for (uint32_t slot = 0; peers && slot < WIRE_PEERS; slot++)
 		if (peers[slot].hash || is_others(slot))
 			((struct peer *)pool_get(&network->peers, slot))->written =
-				peers[slot].totals;
+				totals_of(&network->table, slot);
 }
 
 static void put_request(struct network *network, const struct wire_request_end *end)
@@ -149,19 +166,19 @@ static void put_use(struct emitter *emitter, uint32_t slot, struct peer *peer,
 static void tick(void *state, uint64_t now_ns)
 {
 	struct network *network = state;
-	CLEANUP(table_copy_release) struct table_copy table = read_table(network, "peers");
-	const struct wire_peer *peers = table.values;
+	const struct wire_peer *peers = network->table.values;
 
-	for (uint32_t slot = 0; slot < table.count; slot++) {
-		if (!peers[slot].is_named && !is_others(slot))
+	for (uint32_t slot = 0; peers && slot < WIRE_PEERS; slot++) {
+		if (!__atomic_load_n(&peers[slot].is_named, __ATOMIC_ACQUIRE) && !is_others(slot))
 			continue;
 
 		struct peer *peer = pool_get(&network->peers, slot);
+		const struct wire_peer_totals totals = totals_of(&network->table, slot);
 
 		if (!peer->is_defined)
 			define_peer(network->context->emitter, slot, &peers[slot].address);
 		peer->is_defined = true;
-		put_use(network->context->emitter, slot, peer, &peers[slot].totals, now_ns);
+		put_use(network->context->emitter, slot, peer, &totals, now_ns);
 	}
 }
 
@@ -202,6 +219,7 @@ static void close_state(void *state)
 
 	pool_free(&network->requests);
 	pool_free(&network->peers);
+	table_unmap(&network->table);
 }
 
 const struct event_source network_source = {
