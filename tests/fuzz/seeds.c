@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "fuzz/fuzz.h"
 #include "profile/view.h"
-#include "recording/codec.h"
+#include "recording/chunk.h"
 #include "recording/reader.h"
 
 /* A short input is tried more often. */

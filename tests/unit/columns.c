@@ -16,8 +16,9 @@ static struct buffer any_records(uint64_t *seed)
 {
 	struct encoder encoder = {};
 
-	for (uint64_t left = mix64(++*seed) % 400; left; left--) {
-		struct record record = { RECORD_MODULE + any_number(seed) % 8, any_number(seed) };
+	for (uint64_t left = mix64(++*seed) % 2000; left; left--) {
+		struct record record = { RECORD_MODULE + any_number(seed) % 8,
+					 .time_ns = any_number(seed) };
 		uint64_t number = any_number(seed);
 
 		for (const struct field *field = record_layout(record.type)->fields; field->kind;
@@ -43,7 +44,7 @@ Test(columns, give_back_any_records_even_cut_short)
 {
 	size_t split = 0;
 
-	for (uint64_t round = 0, seed = 1; round < 200; round++) {
+	for (uint64_t round = 0, seed = 1; round < 100; round++) {
 		struct buffer records = any_records(&seed), again = {};
 		CLEANUP(columns_release) struct columns columns = {};
 

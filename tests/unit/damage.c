@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/random.h"
 #include "profile/load.h"
-#include "recording/codec.h"
+#include "recording/chunk.h"
 #include "recording/reader.h"
 #include "unit/exercise.h"
 #include "unit/forge.h"

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "recording/codec.h"
+#include "recording/chunk.h"
 #include "recording/damage.h"
 #include "unit/forge.h"
 
@@ -117,7 +117,7 @@ Test(dump, what_a_later_version_adds_is_shown)
 
 	const char *text = must("ebprof dump later").out;
 
-	assert_has(text, "unknown   is_chunk=1 number=77 size_bytes=5\n");
+	assert_has(text, "unknown   is_chunk=1 number=77 size_bytes=7\n");
 	assert_has(text, "0.000000002 unknown   is_chunk=0 number=99 size_bytes=2\n");
 	must("ebprof dump --verify later");
 }

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "recording/codec.h"
+#include "recording/chunk.h"
 #include "unit/forge.h"
 
 SCRATCH_SUITE(limits);
