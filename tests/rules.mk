@@ -137,7 +137,7 @@ lint: $(TIDIED)
 	$(BIOME)
 	clang-format --dry-run -Werror $(C_FILES)
 	scripts/check-includes
-	shellcheck -x .ci/run $(filter-out %.yml %.awk %.zsh,$(shell find scripts -type f)) tests/guest-* tests/fleet/node tests/programs/sources/private-node user/*/*.sh
+	shellcheck -x .ci/run $(filter-out %.yml %.awk %.zsh %.service %/Containerfile,$(shell find scripts -type f)) tests/guest-* tests/fleet/node tests/programs/sources/private-node user/*/*.sh
 
 format:
 	$(BIOME) --write --linter-enabled=false >/dev/null

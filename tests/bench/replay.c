@@ -81,7 +81,7 @@ static int replay(pid_t pid, uint64_t duration_ns, struct error *err)
 		return error_result(err);
 
 	const struct backend_order order = { BACKEND_BPF, target_scope(&target), sources_features(),
-					     source_options_uses(&options), RATE_HZ };
+					     source_options_uses(&options), .rate_hz = RATE_HZ };
 
 	if (backend_open(&backend, &order, &steps, err))
 		return error_result(err);

@@ -22,7 +22,8 @@ struct forge forge_begin(const char *path)
 	writer_put(forge.writer, &(struct record){ RECORD_MODULE, .module = { 1, MODULE_PROGRAM,
 									      "/opt/demo", "" } });
 	writer_put(forge.writer,
-		   &(struct record){ RECORD_THREAD, .thread = { 1, 7, 7, 0, "demo", "demo", "" } });
+		   &(struct record){ RECORD_THREAD,
+				     .thread = { 1, 7, 7, 0, "demo", "demo", "", NO_WORKLOAD } });
 	return forge;
 }
 

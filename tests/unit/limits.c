@@ -143,9 +143,9 @@ static void forge_deep_tree(uint64_t processes)
 		put(&forge, (struct record){ RECORD_PLACE, .place = { 1, depth, "g", "g.c", 1 } });
 	put(&forge, (struct record){ RECORD_STACK, .stack = { 1, 0, longest_list() } });
 	for (uint64_t id = 1; id <= processes; id++) {
-		put(&forge,
-		    (struct record){ RECORD_THREAD,
-				     .thread = { id, id, id, 0, fmt("%zu", (size_t)id), "", "" } });
+		put(&forge, (struct record){ RECORD_THREAD,
+					     .thread = { id, id, id, 0, fmt("%zu", (size_t)id), "",
+							 "", NO_WORKLOAD } });
 		put(&forge, (struct record){ RECORD_SAMPLE,
 					     .sample = { id, RECORD_MAX_LIST, .weight_ns = 1 } });
 	}
@@ -210,8 +210,8 @@ Test(limits, absurd_ids_times_and_counts_cost_nothing)
 	struct forge forge = forge_begin("absurd");
 	uint64_t stack = forge_stack(&forge, "main;work"), most = UINT64_MAX;
 
-	put(&forge,
-	    (struct record){ RECORD_THREAD, .thread = { most, most, most, most, "", "", "" } });
+	put(&forge, (struct record){ RECORD_THREAD, .thread = { most, most, most, most, "", "", "",
+								NO_WORKLOAD } });
 	put(&forge, (struct record){ RECORD_STACK, .stack = { most, most - 1, { &most, 1 } } });
 	put(&forge, (struct record){ RECORD_SAMPLE, most,
 				     .sample = { most, most, most, most, most / 4, most } });

@@ -21,9 +21,9 @@ struct cutter;
 struct cutter *cutter_new(uint64_t period_ns, struct period_store store);
 
 /* These are the hooks of a sink, and take the cutter. */
-void cutter_put(void *cutter, const struct record *record);
-bool cutter_flush(void *cutter);
-bool cutter_is_due(void *cutter, uint64_t time_ns);
-bool cutter_cut(void *cutter);
+void cutter_put(void *context, const struct record *record);
+bool cutter_flush(void *context);
+bool cutter_is_due(void *context, uint64_t time_ns);
+bool cutter_cut(void *context);
 
 void cutter_free(struct cutter *cutter);

@@ -138,7 +138,7 @@ static const char *responsible_module(const struct catalog *catalog, uint32_t st
 			return path_name(module->path);
 		innermost = innermost ?: module;
 	}
-	return path_name((innermost ?: catalog->modules.items)->path);
+	return path_name(innermost ? innermost->path : catalog_frame_module(catalog, 0)->path);
 }
 
 /*

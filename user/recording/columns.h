@@ -13,7 +13,7 @@ struct columns {
 };
 
 /* Takes any bytes: those from the first malformed record on are kept as they are. */
-void columns_from_records(struct columns *columns, const struct buffer *records);
+void columns_from_records(struct columns *out, const struct buffer *records);
 
 /* Replaces the contents of `records`. Returns false if the columns are malformed. */
 bool columns_to_records(const struct buffer *columns, struct buffer *records);

@@ -34,9 +34,9 @@ enum operand {
 
 /* The forms that have a ModRM byte. */
 static const struct form {
-	uint8_t opcode;
+	unsigned opcode;
 	enum operand written;
-	uint8_t immediate_bytes;
+	unsigned immediate_bytes;
 } forms[] = {
 	{ 0x01, IN_RM, 0 },   { 0x03, IN_REG, 0 },  /* add */
 	{ 0x31, IN_RM, 0 },                         /* xor */

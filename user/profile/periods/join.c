@@ -149,31 +149,31 @@ static double clip(const struct part *part, uint64_t end_ns, uint64_t *span_ns)
 	return whole_ns ? (double)*span_ns / (double)whole_ns : end_ns <= part->to_ns;
 }
 
-static void put_event(struct join *join, struct part *part, struct record *record)
+static void put_event(struct join *join, struct part *part, struct record record)
 {
-	uint64_t time_ns = record->time_ns, state_ns[STATE_COUNT] = {};
+	uint64_t time_ns = record.time_ns, state_ns[STATE_COUNT] = {};
 	double share = time_ns <= part->to_ns;
 
-	if (record->type == RECORD_STATES) {
-		share = clip(part, time_ns, &record->states.span_ns);
-		for (size_t i = 0; i < MIN(record->states.state_ns.count, STATE_COUNT); i++)
-			state_ns[i] = (uint64_t)MIN(
-				(double)record->states.state_ns.items[i] * share, 0x1p63);
-		record->states.state_ns = (struct number_list){ state_ns, STATE_COUNT };
-	} else if (record->type == RECORD_WAIT) {
-		share = clip(part, time_ns, &record->wait.duration_ns);
-		record->wait.others_ns =
-			(uint64_t)MIN((double)record->wait.others_ns * share, 0x1p63);
-		if (time_ns > part->to_ns || record->wait.ending == ENDING_NEVER)
-			record->wait.ending = part->is_last ? ENDING_NEVER : ENDING_NOT_YET;
+	if (record.type == RECORD_STATES) {
+		share = clip(part, time_ns, &record.states.span_ns);
+		for (size_t i = 0; i < MIN(record.states.state_ns.count, STATE_COUNT); i++)
+			state_ns[i] = (uint64_t)MIN((double)record.states.state_ns.items[i] * share,
+						    0x1p63);
+		record.states.state_ns = (struct number_list){ state_ns, STATE_COUNT };
+	} else if (record.type == RECORD_WAIT) {
+		share = clip(part, time_ns, &record.wait.duration_ns);
+		record.wait.others_ns =
+			(uint64_t)MIN((double)record.wait.others_ns * share, 0x1p63);
+		if (time_ns > part->to_ns || record.wait.ending == ENDING_NEVER)
+			record.wait.ending = part->is_last ? ENDING_NEVER : ENDING_NOT_YET;
 	}
 	if (!share || (part->from_ns && time_ns <= part->from_ns))
 		return;
-	if (record->type == RECORD_PROGRESS)
-		add_progress(join, part, &record->progress);
-	join->progress.samples_kept += record->type == RECORD_SAMPLE;
-	record->time_ns = MIN(time_ns, part->to_ns) - part->from_ns + part->offset_ns;
-	excerpt_put(join->excerpt, record);
+	if (record.type == RECORD_PROGRESS)
+		add_progress(join, part, &record.progress);
+	join->progress.samples_kept += record.type == RECORD_SAMPLE;
+	record.time_ns = MIN(time_ns, part->to_ns) - part->from_ns + part->offset_ns;
+	excerpt_put(join->excerpt, &record);
 }
 
 static void place(struct join *join, struct part *part)
@@ -225,7 +225,7 @@ static int add_file(struct join *join, const struct period_file *file, bool is_l
 			 record.type == RECORD_COUNTED)
 			put_repeated(join, &record);
 		else if (record_layout(record.type)->chunk == CHUNK_EVENTS)
-			put_event(join, &part, &record);
+			put_event(join, &part, record);
 	}
 	return 0;
 }
