@@ -29,7 +29,7 @@ continuous_turn() {
 	own_ns=$(($(cpu_ns "$profiler") - own_ns))
 	files=(kept/*)
 	note own "$own_ns / 1e7 / $PERIOD_S / $(nproc)"
-	note all "($own_ns / 1e7 / $PERIOD_S + $(hooks_percent "$target,$(pgrep -x --ns "$broker" --nslist net beam.smp)")) / $(nproc)"
+	note all "($own_ns / 1e7 / $PERIOD_S + $(hooks_percent "$target,$(pgrep -x --ns "${broker:?}" --nslist net beam.smp)")) / $(nproc)"
 	note peak "$(sort -n sizes | tail -n 1) * 1024 / 1e6"
 	note day "$(stat -c %s "${files[1]}") * 86400 / $PERIOD_S / 1e6"
 }

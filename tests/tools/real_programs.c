@@ -58,3 +58,9 @@ Test(real_programs, gxx)
 		   "Index by function name");
 	assert_lacks(must("ebprof report").out, "--full");
 }
+
+Test(real_programs, unnamed_code_names_its_debug_package)
+{
+	must("ebprof record --cpu-only sh -c 'head -c 30M /dev/urandom | gzip >/dev/null'");
+	assert_has(must("ebprof report").out, "install gzip-dbgsym");
+}

@@ -62,9 +62,9 @@ const char *intern_text(struct intern *set, const char *text)
 
 const char *intern_printable(struct intern *set, const char *text)
 {
-	AUTO_FREE char *printable = text_printable(text);
+	AUTO_FREE char *escaped = text[text_printable_bytes(text)] ? text_printable(text) : NULL;
 
-	return intern_text(set, printable);
+	return intern_text(set, escaped ?: text);
 }
 
 const char *intern_printf(struct intern *set, const char *format, ...)

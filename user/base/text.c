@@ -35,17 +35,25 @@ static size_t printable_length(const uint8_t *text)
 	return code >= lowest[length] && is_printable(code) ? length : 0;
 }
 
+size_t text_printable_bytes(const char *text)
+{
+	const uint8_t *at = (const uint8_t *)text;
+
+	for (size_t length; (length = *at >= ' ' && *at <= '~' ? 1 : printable_length(at));)
+		at += length;
+	return (size_t)(at - (const uint8_t *)text);
+}
+
 char *text_printable(const char *text)
 {
 	struct buffer out = {};
 
 	for (const uint8_t *at = (const uint8_t *)text; *at;) {
-		const uint8_t *run = at;
+		size_t length = text_printable_bytes((const char *)at);
 		char escape[5];
 
-		for (size_t length; (length = printable_length(at));)
-			at += length;
-		buffer_put(&out, run, (size_t)(at - run));
+		buffer_put(&out, at, length);
+		at += length;
 		if (*at)
 			buffer_put(&out, escape, (size_t)sprintf(escape, "\\x%02x", *at++));
 	}

@@ -9,6 +9,9 @@
  */
 NONNULL_RESULT char *text_printable(const char *text);
 
+/* How much of its beginning that leaves as it is. */
+size_t text_printable_bytes(const char *text);
+
 /* The same, with a backslash before each backslash and each such quote. */
 NONNULL_RESULT char *text_escaped(const char *text, char quote);
 

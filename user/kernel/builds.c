@@ -1,5 +1,7 @@
 #include "kernel/builds.h"
 
+#include <sys/mman.h>
+
 #include "base/alloc.h"
 #include "kernel/skeleton.h"
 #include "legacy.skel.h"
@@ -24,4 +26,22 @@ struct ebprof_bpf *build_open(enum bpf_build build, const char *btf_path)
 	ebprof_bpf__destroy(bpf);
 	errno = -result;
 	return NULL;
+}
+
+/* They are constants of the program's own file, so the kernel can read them in again. */
+static void forget_pages(const char *bytes, size_t size)
+{
+	size_t page = page_bytes(), skipped = -(uintptr_t)bytes % page;
+
+	madvise((void *)(bytes + skipped), (size - skipped) / page * page, MADV_DONTNEED);
+}
+
+void builds_forget(void)
+{
+	size_t size;
+	const void *bytes = ebprof_bpf__elf_bytes(&size);
+
+	forget_pages(bytes, size);
+	bytes = legacy_bpf__elf_bytes(&size);
+	forget_pages(bytes, size);
 }

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <malloc.h>
 
 #include "kernel/iterator.h"
 #include "kernel/skeleton.h"
@@ -21,6 +22,8 @@ struct programs *programs_load(const struct load_order *order, struct error *err
 
 	if (loader_load(&programs->loading, order, err))
 		return NULL;
+	builds_forget();
+	malloc_trim(0);
 	programs->bpf = programs->loading.bpf;
 	if (programs->loading.build == BUILD_LEGACY)
 		programs->sleepers = sleepers_new(programs->bpf);

@@ -23,8 +23,9 @@
 	F(easy_perform)                                                                            \
 	F(easy_getinfo)                                                                            \
 	F(easy_cleanup)                                                                            \
-	F(easy_strerror) F(url) F(url_set) F(url_get) F(url_dup) F(url_cleanup) F(free)            \
-		F(slist_append) F(slist_free_all)
+	F(easy_strerror)                                                                           \
+	F(url) F(url_set) F(url_get) F(url_dup) F(url_cleanup) F(free) F(slist_append)             \
+		F(slist_free_all)
 
 struct ingest {
 #define DECLARE(name) typeof(curl_##name) *(name);

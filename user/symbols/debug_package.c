@@ -8,13 +8,17 @@
 #include "symbols/debug_file.h"
 
 /* dpkg-query -S would parse the lists of all packages, and take longer than the report itself. */
+static char *lists_with(const char *path)
+{
+	return program_output((char *[]){ "grep", "-rlFx", "--include=*.list", "-e", (char *)path,
+					  "/var/lib/dpkg/info", NULL });
+}
+
 static char *debian_package(const char *path)
 {
 	/* A package may have put in /lib what is now in /usr/lib. */
 	const char *unmerged = text_starts(path, "/usr/") ? path + strlen("/usr") : path;
-	AUTO_FREE char *lists =
-		program_output((char *[]){ "grep", "-rlFx", "--include=*.list", "-e", (char *)path,
-					   "-e", (char *)unmerged, "/var/lib/dpkg/info", NULL });
+	AUTO_FREE char *lists = lists_with(path) ?: lists_with(unmerged);
 	char *rest = lists, *list = next_line(&rest);
 
 	/* Two have it if one diverts the other's. */
