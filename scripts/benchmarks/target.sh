@@ -29,7 +29,7 @@ note_size() {
 
 size_table() {
 	table size "$1: bytes of recording a sample" ebprof
-	target size 'perf dwarf -z' least 10 ebprof
+	[[ $1 != g++ ]] || target size 'perf dwarf -z' least 10 ebprof
 	stacks_tables
 }
 

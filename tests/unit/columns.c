@@ -19,14 +19,16 @@ static struct buffer any_records(uint64_t *seed)
 	for (uint64_t left = mix64(++*seed) % 2000; left; left--) {
 		struct record record = { RECORD_MODULE + any_number(seed) % 8,
 					 .time_ns = any_number(seed) };
-		uint64_t number = any_number(seed);
+		uint64_t number = left % 3 ? any_number(seed) % 40 : any_number(seed);
 
 		for (const struct field *field = record_layout(record.type)->fields; field->kind;
 		     field++) {
 			void *member = (char *)&record + field->offset;
 
 			if (field->kind == FIELD_NUMBER)
-				*(uint64_t *)member = any_number(seed);
+				*(uint64_t *)member = field == record_layout(record.type)->fields
+							      ? 1000000 - left
+							      : any_number(seed);
 			else if (field->kind == FIELD_TEXT)
 				*(const char **)member = "text";
 			else
@@ -59,5 +61,5 @@ Test(columns, give_back_any_records_even_cut_short)
 		vec_free(&records);
 		vec_free(&again);
 	}
-	cr_assert_gt(split, 50);
+	cr_assert_gt(split, 50, "%zu", split);
 }

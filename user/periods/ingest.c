@@ -24,8 +24,8 @@
 	F(easy_getinfo)                                                                            \
 	F(easy_cleanup)                                                                            \
 	F(easy_strerror)                                                                           \
-	F(url) F(url_set) F(url_get) F(url_dup) F(url_cleanup) F(free) F(slist_append)             \
-		F(slist_free_all)
+	F(url)                                                                                     \
+	F(url_set) F(url_get) F(url_dup) F(url_cleanup) F(free) F(slist_append) F(slist_free_all)
 
 struct ingest {
 #define DECLARE(name) typeof(curl_##name) *(name);

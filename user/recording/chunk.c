@@ -6,6 +6,8 @@
 #include "recording/columns.h"
 
 #define BLOCK_HEADER_BYTES 8
+/* In columns, very regular records would shrink so far that a reader took them for a bomb. */
+#define MAX_COLUMNS_RATIO 10
 
 static const uint8_t sync_marker[] = { 0xeb, 0x9f, 0xc4, 0x1d };
 
@@ -45,7 +47,15 @@ int chunk_pack(struct buffer *out, enum chunk_type type, uint32_t sequence,
 	size_t start = out->count;
 
 	columns_from_records(&columns, plain);
-	if (!deflate_columns(&columns, &stored)) {
+
+	bool is_packed = deflate_columns(&columns, &stored);
+
+	if (is_packed && plain->count > MAX_COLUMNS_RATIO * stored.count) {
+		columns_release(&columns);
+		columns_of_whole_records(&columns, plain);
+		is_packed = deflate_columns(&columns, &stored);
+	}
+	if (!is_packed) {
 		vec_free(&stored);
 		return -ENOMEM;
 	}

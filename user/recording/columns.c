@@ -18,8 +18,9 @@ enum {
 
 struct shape {
 	uint64_t numbers;
-	uint64_t has_ids; /* its first number is stored as a step from the one before */
-	uint64_t last_id;
+	uint64_t stepped;  /* a bit for each number that is stored as a step from the one before */
+	uint64_t has_list; /* the rest is a list of IDs */
+	uint64_t highest;  /* of those so far */
 };
 
 struct group_out {
@@ -30,6 +31,7 @@ struct group_out {
 struct group_in {
 	struct shape shape;
 	struct cursor columns[MAX_COLUMNS];
+	uint64_t last[MAX_NUMBERS];
 };
 
 struct row {
@@ -56,9 +58,9 @@ static struct group_out *new_group(enum record_type type)
 	const struct layout *layout = record_layout(type);
 	struct group_out *group = alloc_zeroed(1, sizeof(*group));
 
-	while (layout->fields[group->shape.numbers].kind == FIELD_NUMBER)
+	while (type && layout->fields[group->shape.numbers].kind == FIELD_NUMBER)
 		group->shape.numbers++;
-	group->shape.has_ids = layout->chunk == CHUNK_DEFINITIONS;
+	group->shape.has_list = type == RECORD_STACK;
 	return group;
 }
 
@@ -75,26 +77,64 @@ static void choose_groups(struct group_out **groups, const struct buffer *record
 	}
 }
 
+/* A stack's new frames are numbered in order, so the ID above the highest is stored as 0. */
+static void pack_list(struct shape *shape, struct cursor *in, struct buffer *out)
+{
+	uint64_t count = cursor_varint(in);
+
+	buffer_put_varint(out, count);
+	for (; count && !in->failed; count--) {
+		uint64_t id = cursor_varint(in), next = shape->highest + 1;
+
+		buffer_put_varint(out, id == next ? 0 : id + (id < next));
+		shape->highest = MAX(shape->highest, id);
+	}
+}
+
+static void unpack_list(struct shape *shape, struct cursor *in, struct buffer *out)
+{
+	uint64_t count = cursor_varint(in);
+
+	buffer_put_varint(out, count);
+	for (; count && !in->failed; count--) {
+		uint64_t stored = cursor_varint(in), next = shape->highest + 1;
+		uint64_t id = stored ? stored - (stored <= next) : next;
+
+		buffer_put_varint(out, id);
+		shape->highest = MAX(shape->highest, id);
+	}
+}
+
+/* If it fails, what it has added to the columns is never read. */
 static bool add_row(struct group_out *group, struct row row)
 {
-	struct shape *shape = &group->shape;
-	uint64_t numbers[MAX_NUMBERS] = {};
-
-	for (size_t i = 0; i < shape->numbers; i++)
-		numbers[i] = cursor_varint(&row.fields);
-	if (row.fields.failed)
-		return false;
-	if (shape->has_ids) {
-		uint64_t id = numbers[0];
-
-		numbers[0] = zigzag_encode(id - shape->last_id);
-		shape->last_id = id;
-	}
 	buffer_put_varint(&group->columns[STEPS], row.step);
-	put_counted(&group->columns[RESTS], row.fields.at, cursor_left(&row.fields));
-	for (size_t i = 0; i < shape->numbers; i++)
-		buffer_put_varint(&group->columns[NUMBERS + i], numbers[i]);
-	return true;
+	for (size_t i = 0; i < group->shape.numbers; i++)
+		buffer_put_varint(&group->columns[NUMBERS + i], cursor_varint(&row.fields));
+	if (group->shape.has_list)
+		pack_list(&group->shape, &row.fields, &group->columns[RESTS]);
+	else
+		put_counted(&group->columns[RESTS], row.fields.at, cursor_left(&row.fields));
+	return !row.fields.failed && !(group->shape.has_list && cursor_left(&row.fields));
+}
+
+/* Turns its numbers into steps if that makes it a tenth shorter, and returns whether it did. */
+static bool try_steps(struct buffer *column)
+{
+	struct cursor in = cursor_over(column->items, column->count);
+	struct buffer steps = {};
+
+	for (uint64_t last = 0, number; cursor_left(&in); last = number) {
+		number = cursor_varint(&in);
+		buffer_put_varint(&steps, zigzag_encode(number - last));
+	}
+
+	bool is_shorter = 10 * steps.count < 9 * column->count;
+
+	vec_free(is_shorter ? column : &steps);
+	if (is_shorter)
+		*column = steps;
+	return is_shorter;
 }
 
 /* Frees the column. */
@@ -104,6 +144,20 @@ static void put_column(struct columns *out, struct buffer *column)
 	if (column->count >= LONG_BYTES)
 		vec_push(&out->ends, out->bytes.count);
 	vec_free(column);
+}
+
+static void put_group(struct columns *out, size_t type, struct group_out *group)
+{
+	struct shape *shape = &group->shape;
+
+	for (size_t i = 0; i < shape->numbers; i++)
+		shape->stepped |= (uint64_t)try_steps(&group->columns[NUMBERS + i]) << i;
+	buffer_put_varint(&out->bytes, type);
+	buffer_put_varint(&out->bytes, shape->numbers);
+	buffer_put_varint(&out->bytes, shape->stepped);
+	buffer_put_varint(&out->bytes, shape->has_list);
+	for (size_t i = 0; i < NUMBERS + shape->numbers; i++)
+		put_column(out, &group->columns[i]);
 }
 
 void columns_from_records(struct columns *out, const struct buffer *records)
@@ -123,14 +177,15 @@ void columns_from_records(struct columns *out, const struct buffer *records)
 	for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
 		AUTO_FREE struct group_out *group = groups[type];
 
-		if (!group)
-			continue;
-		buffer_put_varint(&out->bytes, type);
-		buffer_put_varint(&out->bytes, group->shape.numbers);
-		buffer_put_varint(&out->bytes, group->shape.has_ids);
-		for (size_t i = 0; i < NUMBERS + group->shape.numbers; i++)
-			put_column(out, &group->columns[i]);
+		if (group)
+			put_group(out, type, group);
 	}
+}
+
+void columns_of_whole_records(struct columns *out, const struct buffer *records)
+{
+	put_counted(&out->bytes, NULL, 0);
+	put_counted(&out->bytes, records->items, records->count);
 }
 
 /* `places` gets the index in `groups` of each type's. Those with none have group 0, the first. */
@@ -140,8 +195,9 @@ static bool read_groups(struct cursor *in, struct group_in *groups, uint8_t *pla
 		uint64_t type = cursor_varint(in);
 		struct group_in *group = &groups[count];
 
-		group->shape = (struct shape){ .numbers = cursor_varint(in) };
-		group->shape.has_ids = cursor_varint(in);
+		*group = (struct group_in){ .shape.numbers = cursor_varint(in) };
+		group->shape.stepped = cursor_varint(in);
+		group->shape.has_list = cursor_varint(in);
 		if (type >= MAX_GROUPS || !type != !count || group->shape.numbers > MAX_NUMBERS)
 			return false;
 		places[type] = count;
@@ -154,8 +210,7 @@ static bool read_groups(struct cursor *in, struct group_in *groups, uint8_t *pla
 static bool take_fields(struct group_in *group, struct buffer *fields)
 {
 	struct shape *shape = &group->shape;
-	struct cursor *rests = &group->columns[RESTS],
-		      rest = cursor_slice(rests, cursor_varint(rests));
+	struct cursor *rests = &group->columns[RESTS];
 
 	fields->count = 0;
 	for (size_t i = 0; i < shape->numbers; i++) {
@@ -163,11 +218,17 @@ static bool take_fields(struct group_in *group, struct buffer *fields)
 
 		if (group->columns[NUMBERS + i].failed)
 			return false;
-		if (!i && shape->has_ids)
-			number = shape->last_id += zigzag_decode(number);
+		if (shape->stepped >> i & 1)
+			number = group->last[i] += zigzag_decode(number);
 		buffer_put_varint(fields, number);
 	}
-	buffer_put(fields, rest.at, cursor_left(&rest));
+	if (shape->has_list) {
+		unpack_list(shape, rests, fields);
+	} else {
+		struct cursor rest = cursor_slice(rests, cursor_varint(rests));
+
+		buffer_put(fields, rest.at, cursor_left(&rest));
+	}
 	return !rests->failed;
 }
 
