@@ -10,23 +10,26 @@
 #define MAX_SHIFT     24
 #define RING_STEPS    32
 
-/* How many stacks have been taken in this stretch. */
-static __always_inline __u32 budget_spent(struct budget *budget, __u64 now_ns)
-{
-	__u32 stretch = now_ns >> STRETCH_SHIFT;
-
-	if (budget->stretch != stretch)
-		*budget = (struct budget){ .stretch = stretch };
-	return budget->count;
-}
-
 /*
  * The chance halves after every `step` stacks, so their number grows as the events' logarithm. A
- * continuous recording has shorter steps.
+ * continuous recording has shorter steps, and does not begin each stretch anew: it goes back by two
+ * steps, so that few stacks of like weight take the place of many light ones.
  */
 static __always_inline __u32 sampling_shift(struct budget *budget, __u32 step, __u64 now_ns)
 {
-	__u32 shift = budget_spent(budget, now_ns) / (step >> settings.step_shift ?: 1);
+	__u32 stretch = now_ns >> STRETCH_SHIFT;
+
+	step = step >> settings.step_shift ?: 1;
+	if (budget->stretch != stretch) {
+		__u64 refund = 2ULL * step * (__u32)(stretch - budget->stretch);
+		__u32 count = budget->count;
+
+		*budget = (struct budget){ stretch, settings.step_shift && count > refund
+							    ? count - refund
+							    : 0 };
+	}
+
+	__u32 shift = budget->count / step;
 
 	return shift < MAX_SHIFT ? shift : MAX_SHIFT;
 }

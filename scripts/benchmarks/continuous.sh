@@ -34,15 +34,17 @@ continuous_turn() {
 	note day "$(stat -c %s "${files[1]}") * 86400 / $PERIOD_S / 1e6"
 }
 
-# The guest counts the time in BPF programs itself.
+# The guest counts the time in BPF programs itself. Its clock counts instructions, as in the tests.
 guest_turn() {
 	# shellcheck disable=SC2016 # for the guest
-	"$TOP/scripts/guest" 6.12 '
+	GUEST_FLAGS='-icount shift=2' "$TOP/scripts/guest" 6.12 '
 		spent() { cat /proc/$1/task/*/schedstat /proc/$1/fdinfo/* | awk "/^[0-9]/ { ns += \$1 } /^run_time_ns/ { ns += \$2 } END { print ns }"; }
 		echo 1 >/proc/sys/kernel/bpf_stats_enabled
-		shares 1000 & crowd 20 1000 & python3 -Sc "while 1: sum(range(1000))" &
-		while :; do family exec 1 0.01 >/dev/null; sleep 1; done &
-		ebprof record -a --rotate 60 -o kept 2>/dev/null &
+		{
+			shares 1000 & crowd 20 1000 & python3 -Sc "while 1: sum(range(1000))" &
+			while :; do family exec 1 0.01; sleep 1; done &
+			ebprof record -a --rotate 60 -o kept &
+		} >/dev/null 2>&1
 		until [ "$(ls kept | wc -l)" = 2 ]; do sleep 1; done 2>/dev/null
 		before=$(spent $!) && sleep 60 && after=$(spent $!)
 		echo figures $before $after $(nproc) $(stat -c %s kept/* | sed -n 2p) $(cat /proc/$!/status /proc/$!/fdinfo/* |

@@ -347,5 +347,8 @@ Test(fleet, fetches_what_flight_recorders_have_kept)
 		must(FLEET "--hosts node[1-4] --fetch /run/data/kept --from -4s --format json").out,
 		4);
 	assert_near(number_at(report_json("run/node1.data"), "duration_s"), 4.25, 0.5);
+	each_line (kind, "comm\ncgroup\ncontainer\nunit")
+		assert_fails(fmt(FLEET "--hosts node1 --%s other --resume", kind), 1,
+			     "not of other");
 	assert_fails(FLEET "--hosts node1 --fetch /run/data/none -o other", 1, "/run/data/none");
 }

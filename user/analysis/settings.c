@@ -47,6 +47,18 @@ static bool is_of_processes(const char *target, const char *comm)
 	return text_starts(target, printable);
 }
 
+static bool is_of_target(const char *target, const struct record_settings *settings)
+{
+	if (settings->comm || settings->cgroup)
+		return settings->comm ? is_of_processes(target, settings->comm)
+				      : is_of_cgroup(target, settings->cgroup);
+
+	AUTO_FREE char *asked = alloc_printf("%s %s", settings->unit ? "unit" : "container",
+					     settings->unit ?: settings->container);
+
+	return text_equal(target, asked);
+}
+
 /* Where the kernel limits the rate, the recorder notes the one that it was asked for. */
 static bool was_asked_for_rate(const struct summary *summary, uint64_t rate_hz)
 {
@@ -68,10 +80,9 @@ char *settings_mismatch(const struct record_settings *settings, const struct sum
 	/* Damage may have taken its start, or any part of its length. */
 	if (!summary->rate_hz)
 		return NULL;
-	if (settings->comm ? !is_of_processes(summary->target, settings->comm)
-			   : !is_of_cgroup(summary->target, settings->cgroup))
+	if (!is_of_target(summary->target, settings))
 		return alloc_printf("is of %s, not of %s", summary->target,
-				    settings->comm ?: settings->cgroup);
+				    settings->comm ?: settings->cgroup ?: settings->container ?: settings->unit);
 	if (excess_s > fmax(OVERRUN_S, OVERRUN_SHARE * asked_s) ||
 	    (!summary->damage && -excess_s > SHORTFALL_SHARE * asked_s))
 		return alloc_printf("is %.1f s long, not %g", summary->duration_s, asked_s);

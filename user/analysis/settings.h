@@ -3,9 +3,9 @@
 
 #include "profile/summary.h"
 
-/* As the options of ebprof record have them. One of the first two is set. */
+/* As the options of ebprof record have them. One of the first four is set. */
 struct record_settings {
-	const char *comm, *cgroup;
+	const char *comm, *cgroup, *container, *unit;
 	const char *work;
 	uint64_t duration_ns, rate_hz;
 };

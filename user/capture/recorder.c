@@ -21,7 +21,7 @@
 #define NEWBORN_STEP_NS (4 * NS_PER_MS)
 /* How often totals are read and the timeline gets a point. */
 #define TICK_NS          (500 * NS_PER_MS)
-#define TICKS_PER_FLUSH  2
+#define FLUSH_NS         NS_PER_S
 #define MAX_GATHERINGS   100
 #define MAX_FACTS_AGE_NS (30 * NS_PER_S)
 /* An event may be this much older than one that reached the ring before it. */
@@ -43,7 +43,7 @@ struct recorder {
 	struct recorder_status last; /* once the kernel's side has gone */
 	uint64_t start_ns, end_ns;
 	uint64_t next_tick_ns, next_poll_ns, next_facts_ns;
-	uint64_t ticks;
+	uint64_t tick_ns, ticks;
 	uint64_t yield_ns;   /* when handling events must pause, even if there are more */
 	uint64_t handled_ns; /* how far that has come */
 };
@@ -88,6 +88,7 @@ struct recorder *recorder_open(struct target *target, const struct recorder_opti
 	*recorder = (struct recorder){ target, *options, .emitter.start_ns = UINT64_MAX,
 				       .run_info = { steps, &recorder->backend,
 						     .emitter = &recorder->emitter } };
+	recorder->tick_ns = options->has_long_periods ? FLUSH_NS : TICK_NS;
 	recorder->emitter.workloads = workloads_new("", target->cgroup.folder);
 	kernel_symbols_request(&recorder->kernel_symbols);
 	if (backend_open(&recorder->backend, &order, steps, err))
@@ -206,7 +207,7 @@ void recorder_start(struct recorder *recorder)
 	emitter_flush(&recorder->emitter);
 	timers_start(recorder->backend.timers);
 	recorder->start_ns = monotonic_ns();
-	recorder->next_tick_ns = recorder->start_ns + TICK_NS;
+	recorder->next_tick_ns = recorder->start_ns + recorder->tick_ns;
 	set_window(recorder, UINT64_MAX);
 	pipeline_start(recorder->pipeline, recorder->start_ns);
 	/* The first gathering read the binaries; this one gets what has begun meanwhile. */
@@ -285,7 +286,8 @@ static void end_period(struct recorder *recorder, uint64_t time_ns)
 /* Returns false if the sink has failed. */
 static bool tick(struct recorder *recorder, uint64_t now_ns)
 {
-	recorder->next_tick_ns += (now_ns - recorder->next_tick_ns) / TICK_NS * TICK_NS + TICK_NS;
+	recorder->next_tick_ns +=
+		((now_ns - recorder->next_tick_ns) / recorder->tick_ns + 1) * recorder->tick_ns;
 
 	const struct sink *sink = &recorder->emitter.sink;
 	uint64_t time_ns = put_totals(recorder, now_ns, now_ns + STEP_NS);
@@ -303,7 +305,8 @@ static bool tick(struct recorder *recorder, uint64_t now_ns)
 	backend_maintain(&recorder->backend);
 	run_info_put_news(&recorder->run_info);
 	pipeline_settle(recorder->pipeline, MAX(recorder->handled_ns, DISORDER_NS) - DISORDER_NS);
-	return recorder->ticks++ % TICKS_PER_FLUSH || emitter_flush(&recorder->emitter);
+	return recorder->ticks++ % (FLUSH_NS / recorder->tick_ns) ||
+	       emitter_flush(&recorder->emitter);
 }
 
 const char *recorder_step(struct recorder *recorder, int wake_fd)

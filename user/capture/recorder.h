@@ -16,6 +16,7 @@ struct recorder_options {
 	const char *node;        /* NULL for the host name */
 	struct text_list labels; /* each KEY=VALUE */
 	struct source_options sources;
+	bool has_long_periods; /* totals are then read once a second, and not twice */
 };
 
 struct recorder_status {

@@ -104,6 +104,7 @@ static error_t parse_record_option(int key, char *text, struct argp_state *state
 	case OPTION_CONTAINER:
 	case OPTION_UNIT:
 		args->targets++;
+		*(key == OPTION_UNIT ? &args->settings.unit : &args->settings.container) = text;
 		pass_on(args, state, key == OPTION_UNIT ? "unit" : "container", text);
 		break;
 	case OPTION_FETCH:

@@ -12,6 +12,7 @@
 #define DEFAULT_FOLDER     "ebprof-recordings"
 #define DAY_NS             (86400 * NS_PER_S)
 #define MAX_KEPT           100000
+#define LONG_PERIOD_NS     (10 * NS_PER_S)
 #define LABEL_LETTERS      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 enum {
@@ -65,13 +66,13 @@ static const struct argp_option options[] = {
 	{ "log-dir", OPTION_LOG_DIR, "DIR", 0, "Write logs of each step of the run in DIR", 0 },
 	{ NULL, 0, NULL, 0, "To leave it running:", 3 },
 	{ "rotate", OPTION_ROTATE, "SECONDS", 0, "Begin a new file that often, in the folder that -o names (" DEFAULT_FOLDER "), and follow the target across restarts", 0 },
-	{ "keep", OPTION_KEEP, "N", 0, "Keep that many files, and delete the oldest (enough for a day)", 0 },
+	{ "keep", OPTION_KEEP, "N", 0, "With --rotate, keep that many files (enough for a day)", 0 },
 	{ "push", OPTION_PUSH, "URL", 0, "Send each file's CPU profile to a Pyroscope server", 0 },
 	{ "push-token", OPTION_PUSH_TOKEN, "FILE", 0, "With the token, or USER:PASSWORD, that is in FILE", 0 },
 	{ "push-ca", OPTION_PUSH_CA, "FILE", 0, "Trust the certificates in FILE, and not the system's", 0 },
 	{ "push-tenant", OPTION_PUSH_TENANT, "NAME", 0, "For that tenant", 0 },
 	{ "metrics", OPTION_METRICS, "FILE", 0, "Write each file's states, peers and losses to FILE, for Prometheus", 0 },
-	{ "label", OPTION_LABEL, "KEY=VALUE", 0, "Add a label to those and to the recording; may be repeated", 0 },
+	{ "label", OPTION_LABEL, "KEY=VALUE", 0, "Label the recording, its metrics and what is pushed; may be repeated", 0 },
 	{},
 };
 /* clang-format on */
@@ -158,6 +159,7 @@ static void finish_continuous(struct record_arguments *args, const struct argp_s
 			"--heap, --calls and --probe are for one recording, and not for --rotate; run a second recorder for them");
 	args->kept = args->kept ?: CLAMP(DAY_NS / args->period_ns + 1, 2, MAX_KEPT);
 	sources->is_continuous = true;
+	args->recorder.has_long_periods = args->period_ns >= LONG_PERIOD_NS;
 }
 
 static void finish_arguments(struct record_arguments *args, const struct argp_state *state)

@@ -15,7 +15,7 @@ enum {
 static const struct argp_option options[] = {
 	{ NULL, 0, NULL, 0, "What to record (one of these, or a command):", 1 },
 	{ "pid", 'p', "PID[,PID...]", 0, "Running processes: all their threads, and children started from now on", 0 },
-	{ "comm", OPTION_COMM, "NAME", 0, "The same, for every process that has the name now", 0 },
+	{ "comm", OPTION_COMM, "NAME", 0, "Every process that has the name now, as with -p", 0 },
 	{ "tree", OPTION_TREE, NULL, 0, "With -p or --comm, also the descendants that they already have, such as a server's workers", 0 },
 	{ "cgroup", OPTION_CGROUP, "PATH", 0, "Whatever runs in a cgroup or below it", 0 },
 	{ "container", OPTION_CONTAINER, "NAME|ID", 0, "Whatever runs in a container of Docker, containerd, Podman or CRI-O", 0 },

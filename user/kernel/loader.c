@@ -22,7 +22,7 @@
 
 /* How many stacks of waits, or of requests, halve the chance of the next: see budget.bpf.h. */
 #define MACHINE_STACK_STEP    1024
-#define CONTINUOUS_STEP_SHIFT 5
+#define CONTINUOUS_STEP_SHIFT 7
 #define MAX_CPU_STACK_STEP    256
 
 DEFINE_CLEANUP_WITH(ebprof_bpf, ebprof_bpf__destroy)
