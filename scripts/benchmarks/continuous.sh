@@ -34,10 +34,10 @@ continuous_turn() {
 	note day "$(stat -c %s "${files[1]}") * 86400 / $PERIOD_S / 1e6"
 }
 
-# The guest counts the time in BPF programs itself. Its clock counts instructions, as in the tests.
+# The guest counts the time in BPF programs itself. It is emulated, so all work takes many times as long.
 guest_turn() {
 	# shellcheck disable=SC2016 # for the guest
-	GUEST_FLAGS='-icount shift=2' "$TOP/scripts/guest" 6.12 '
+	"$TOP/scripts/guest" 6.12 '
 		spent() { cat /proc/$1/task/*/schedstat /proc/$1/fdinfo/* | awk "/^[0-9]/ { ns += \$1 } /^run_time_ns/ { ns += \$2 } END { print ns }"; }
 		echo 1 >/proc/sys/kernel/bpf_stats_enabled
 		{
@@ -69,6 +69,9 @@ bench_continuous() {
 	take_turns continuous_turn 'consumer 21' '5000 sleeping threads'
 	table own "% of the machine's CPU time that the recorder takes"
 	continuous_tables 'consumer 21'
+}
+
+bench_guest() {
 	take_turns guest_turn 'busy guest'
 	continuous_tables 'busy guest'
 }
