@@ -22,6 +22,7 @@ struct v8_walk {
 	__u64 window, end;
 	__u64 candidates; /* a bit for each word of the window before this one */
 	__u64 shared_map, script_map;
+	__u64 script, script_id; /* of the last frame */
 	__u64 count, room;
 };
 
@@ -64,6 +65,18 @@ static __always_inline bool has_v8_type(const struct v8_walk *walk, __u64 object
 	return true;
 }
 
+/* 0 for a builtin. */
+static __always_inline __u32 v8_script_id(struct v8_walk *walk, __u64 script,
+					  enum stack_source source)
+{
+	if (!has_v8_type(walk, script, walk->layout.script_type, &walk->script_map, source)) {
+		script = user_word(script - V8_TAG + V8_DEBUG_INFO_SCRIPT, walk->task, source);
+		if (!has_v8_type(walk, script, walk->layout.script_type, &walk->script_map, source))
+			return 0;
+	}
+	return user_word(script - V8_TAG + V8_SCRIPT_ID, walk->task, source) >> 32;
+}
+
 static __always_inline void copy_v8_frame(struct v8_walk *walk, struct wire_v8_frame *out,
 					  enum stack_source source)
 {
@@ -77,15 +90,12 @@ static __always_inline void copy_v8_frame(struct v8_walk *walk, struct wire_v8_f
 		return;
 
 	__u64 script = user_word(out->shared - V8_TAG + layout->shared_script, task, source);
-	bool has_script = has_v8_type(walk, script, layout->script_type, &walk->script_map, source);
 
-	if (!has_script) {
-		script = user_word(script - V8_TAG + V8_DEBUG_INFO_SCRIPT, task, source);
-		has_script =
-			has_v8_type(walk, script, layout->script_type, &walk->script_map, source);
-	}
-	out->script_id =
-		has_script ? user_word(script - V8_TAG + V8_SCRIPT_ID, task, source) >> 32 : 0;
+	/* A caller is mostly in the script of its callee. */
+	if (script != walk->script)
+		walk->script_id = v8_script_id(walk, script, source);
+	walk->script = script;
+	out->script_id = walk->script_id;
 	out->literal_id = user_word(out->shared - V8_TAG + layout->shared_literal, task, source);
 	walk->count++;
 }
@@ -134,6 +144,7 @@ static __always_inline void send_v8_frames(struct frames_order order, const stru
 	walk->event = reserve_frames(&space, order.task, walk->room * sizeof(struct wire_v8_frame));
 	walk->candidates = walk->count = opaque(&walk->count);
 	walk->shared_map = walk->script_map = opaque(&walk->count);
+	walk->script = walk->script_id = opaque(&walk->count);
 	repeat(MAX_V8_TURNS, find_v8_frame, walk, source);
 	submit_frames(walk->event, order, WIRE_V8,
 		      opaque(&walk->count) * sizeof(struct wire_v8_frame), 0);

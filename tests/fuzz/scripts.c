@@ -343,7 +343,8 @@ static void walk(stepper *step, void *state)
 
 static enum unwind_step step_v8(void *state, struct generated_frame *frame)
 {
-	static const char *const symbols[] = { NULL, NULL, "", "Builtins_LoadIC" };
+	static const enum v8_place places[] = { V8_IN_GENERATED_CODE, V8_IN_GENERATED_CODE,
+						V8_IN_GLUE, V8_IN_BUILTIN };
 	const struct wire_v8_frame sent = { mostly(frame_fp(frame)), mostly(TAGGED(SHARED)),
 					    (uint32_t)mostly(1), 1 };
 	const struct wire_stack_event event = { .header.time_ns =
@@ -351,7 +352,7 @@ static enum unwind_step step_v8(void *state, struct generated_frame *frame)
 	const struct taken_stack stack = { .event = &event,
 					   .frames = cursor_over(&sent, sizeof(sent)) };
 
-	return v8_step(state, &stack, symbols[cursor_fixed(&in, 1) % ARRAY_SIZE(symbols)], frame);
+	return v8_step(state, &stack, places[cursor_fixed(&in, 1) % ARRAY_SIZE(places)], frame);
 }
 
 static void read_v8(void)
@@ -386,7 +387,7 @@ static void read_v8(void)
 		.bytecode_sizes = { sizes, .count = sizeof(sizes) },
 	};
 	CLEANUP(v8_walker_release)
-	struct v8_walker walker = { .functions = { { 1, &build }, .context = &context } };
+	struct v8_walker walker = { .functions = { { 1, .build = &build }, .context = &context } };
 
 	walk(step_v8, &walker);
 }

@@ -103,8 +103,8 @@ uint64_t instances_poll(void *state, struct spaces *spaces, bool is_end)
 		has_readable |= instance->is_readable;
 	}
 	instances->all.count = kept;
-	return has_readable && instances->type->poll_ns ? monotonic_ns() + instances->type->poll_ns
-							: UINT64_MAX;
+	return has_readable && instances->type->reads_late ? monotonic_ns() + LATE_READ_NS
+							   : UINT64_MAX;
 }
 
 void instances_close(void *state)

@@ -23,7 +23,7 @@ struct instance_type {
 	size_t size;
 	void (*start)(struct instance *instance);
 	void (*release)(struct instance *instance); /* may be NULL */
-	uint64_t poll_ns; /* how soon after a stack the process must be read, or 0 for no hurry */
+	bool reads_late; /* from the process, and so within LATE_READ_NS of each stack */
 };
 
 /* Serves as a runtime's state. */

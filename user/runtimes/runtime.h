@@ -4,11 +4,15 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "emit/frames.h"
 #include "host/facts.h"
 #include "host/meters.h"
 #include "unwind/unwind.h"
+
+/* Names and code that are read after their stack must be read before they move, or are freed. */
+#define LATE_READ_NS (20 * NS_PER_MS)
 
 /* What a runtime may use. It lasts until `close`. */
 struct runtime_context {

@@ -2,9 +2,6 @@
 #include "base/clock.h"
 #include "runtimes/hotspot/jvm.h"
 
-/* Code is read only after its sample, and must be read before it is freed or the JVM exits. */
-#define POLL_NS (20 * NS_PER_MS)
-
 struct hotspot {
 	const struct runtime_context *context;
 	VEC(struct jvm *) jvms;
@@ -160,7 +157,7 @@ static uint64_t poll_jvms(void *state, struct spaces *spaces, bool is_end)
 		hotspot->jvms.items[kept++] = jvm;
 		jvm_poll(jvm, is_end);
 		if (jvm->state != JVM_UNREADABLE)
-			next_ns = monotonic_ns() + POLL_NS;
+			next_ns = monotonic_ns() + LATE_READ_NS;
 	}
 	hotspot->jvms.count = kept;
 	return next_ns;

@@ -1,11 +1,7 @@
 /* CPython. BPF walks its frames, and they are named here, from the process's memory. */
-#include "base/clock.h"
 #include "runtimes/interpreted.h"
 #include "runtimes/python/frames.h"
 #include "unwind/step.h"
-
-/* Names are read after their sample, and the code of a module is freed as soon as it has run. */
-#define POLL_NS (20 * NS_PER_MS)
 
 #define FIRST_WITH_TRAMPOLINES 12
 #define TRAMPOLINE_FRAME_BYTES 16
@@ -32,7 +28,7 @@ static void release(struct instance *instance)
 static void *open_state(const struct runtime_context *context)
 {
 	static const struct instance_type type = { PYTHON_LANGUAGE, sizeof(struct python), start,
-						   release, POLL_NS };
+						   release, .reads_late = true };
 
 	return instances_new(context, &type);
 }

@@ -1,14 +1,11 @@
 /* Ruby's reference interpreter. BPF walks its frames, and they are named here, from the process's
  * memory. */
-#include "base/clock.h"
 #include "runtimes/memory.h"
 #include "runtimes/ruby/frames.h"
 #include "runtimes/ruby/runs.h"
 #include "runtimes/script.h"
 #include "unwind/step.h"
 
-/* Names are read only after their sample, and must be read before the process exits. */
-#define POLL_NS      (20 * NS_PER_MS)
 #define MAX_SEARCHES 1000
 #define RACTOR_BYTES 640
 /* YJIT keeps Ruby's values on Ruby's own stack, and on the native one only saves registers. */
@@ -49,7 +46,7 @@ static void release(struct instance *instance)
 static void *open_state(const struct runtime_context *context)
 {
 	static const struct instance_type type = { RUBY_LANGUAGE, sizeof(struct ruby), start,
-						   release, POLL_NS };
+						   release, .reads_late = true };
 
 	return instances_new(context, &type);
 }

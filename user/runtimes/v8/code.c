@@ -93,7 +93,7 @@ static bool read_header(const struct v8_heap *heap, uint64_t start, uint64_t wor
 
 static bool read_code(struct v8_code *code, struct v8_functions *functions, uint64_t address)
 {
-	const struct v8_heap *heap = &functions->heap;
+	struct v8_heap *heap = &functions->heap;
 	const uint16_t *of = heap->build->of;
 	uint64_t object = code->start - of[V8_HEADER_BYTES] + V8_TAG;
 

@@ -122,15 +122,16 @@ static char *read_scope(const struct v8_heap *heap, uint64_t scope, struct v8_fu
 	return name && *name ? TAKE(name) : v8_string(heap, inferred);
 }
 
-static struct wire_v8_frame identify(const struct v8_heap *heap, uint64_t shared, uint64_t *script)
+static struct wire_v8_frame identify(struct v8_heap *heap, uint64_t shared, uint64_t *script)
 {
 	if (!v8_is(heap, shared, V8_TYPE_SHARED))
 		return (struct wire_v8_frame){};
 	*script = v8_field(heap, shared, V8_SHARED_SCRIPT);
-	if (!v8_is(heap, *script, V8_TYPE_SCRIPT))
-		*script = v8_word(heap, *script, V8_DEBUG_INFO_SCRIPT);
-	if (!v8_is(heap, *script, V8_TYPE_SCRIPT))
-		*script = 0;
+	if (!v8_is(heap, *script, V8_TYPE_SCRIPT)) {
+		uint64_t debugged = v8_word(heap, *script, V8_DEBUG_INFO_SCRIPT);
+
+		*script = v8_is(heap, debugged, V8_TYPE_SCRIPT) ? debugged : 0;
+	}
 	return (struct wire_v8_frame){
 		.shared = shared,
 		.script_id = (uint32_t)v8_integer(v8_word(heap, *script, V8_SCRIPT_ID)),
@@ -149,7 +150,7 @@ static uint64_t key_of(const struct v8_functions *functions, const struct wire_v
 static uint32_t read_function(struct v8_functions *functions, const struct wire_v8_frame *frame,
 			      uint64_t script_object)
 {
-	const struct v8_heap *heap = &functions->heap;
+	struct v8_heap *heap = &functions->heap;
 	struct v8_function function = { .start = -1, .end = INT32_MAX };
 	uint64_t named = v8_field(heap, frame->shared, V8_SHARED_NAME);
 	uint64_t kind = v8_field(heap, frame->shared, V8_SHARED_FLAGS) & KIND_MASK;

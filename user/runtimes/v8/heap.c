@@ -39,9 +39,14 @@ uint16_t v8_type_in(const struct v8_heap *heap, uint64_t map)
 		       : V8_NO_TYPE;
 }
 
-bool v8_is(const struct v8_heap *heap, uint64_t object, enum v8_constant type)
+bool v8_is(struct v8_heap *heap, uint64_t object, enum v8_constant type)
 {
-	return v8_type_in(heap, v8_word(heap, object, 0)) == heap->build->of[type];
+	uint64_t map = v8_word(heap, object, 0);
+
+	if (!map || (map != heap->maps[type] && v8_type_in(heap, map) != heap->build->of[type]))
+		return false;
+	heap->maps[type] = map;
+	return true;
 }
 
 uint32_t v8_length(const struct v8_heap *heap, uint64_t array)
@@ -102,16 +107,18 @@ static bool visit_range(struct reading *reading, uint64_t object, uint64_t start
 
 	uint16_t type = v8_type_in(heap, string.map);
 	size_t width = type & IS_ONE_BYTE ? 1 : 2;
-	uint64_t first = v8_word(heap, object, offsetof(struct string, first)),
-		 second = v8_word(heap, object, offsetof(struct string, second));
 
 	if (type >= FIRST_OTHER_TYPE || start >= end)
 		return type < FIRST_OTHER_TYPE;
-	switch (type & FORM_MASK) {
-	case SEQUENTIAL:
+	if ((type & FORM_MASK) == SEQUENTIAL)
 		return visit_flat(reading,
 				  object - V8_TAG + offsetof(struct string, first) + start * width,
 				  end - start, width);
+
+	uint64_t first = v8_word(heap, object, offsetof(struct string, first)),
+		 second = v8_word(heap, object, offsetof(struct string, second));
+
+	switch (type & FORM_MASK) {
 	case EXTERNAL:
 		return !(type & IS_UNCACHED) &&
 		       visit_flat(reading, second + start * width, end - start, width);

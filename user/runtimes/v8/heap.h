@@ -9,6 +9,8 @@
 struct v8_heap {
 	pid_t pid;
 	const struct v8_build *build;
+	/* A map that was found to be of each type. Those that are asked about never move. */
+	uint64_t maps[V8_CONSTANT_COUNT];
 };
 
 static inline bool v8_is_object(uint64_t value)
@@ -34,7 +36,7 @@ static inline uint64_t v8_field(const struct v8_heap *heap, uint64_t object, enu
 
 /* Of the objects that have that map. */
 uint16_t v8_type_in(const struct v8_heap *heap, uint64_t map);
-bool v8_is(const struct v8_heap *heap, uint64_t object, enum v8_constant type);
+bool v8_is(struct v8_heap *heap, uint64_t object, enum v8_constant type);
 
 uint32_t v8_length(const struct v8_heap *heap, uint64_t array);
 

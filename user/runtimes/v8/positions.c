@@ -25,7 +25,7 @@ struct v8_positions v8_positions_read(const struct v8_heap *heap, uint64_t table
 	return positions;
 }
 
-struct v8_positions v8_positions_of_bytecode(const struct v8_heap *heap, uint64_t bytecode)
+struct v8_positions v8_positions_of_bytecode(struct v8_heap *heap, uint64_t bytecode)
 {
 	return v8_is(heap, bytecode, V8_TYPE_BYTECODE)
 		       ? v8_positions_read(heap, v8_field(heap, bytecode, V8_BYTECODE_POSITIONS))
@@ -47,7 +47,7 @@ static size_t instruction_bytes(const struct buffer *sizes, const struct buffer 
 		       : 0;
 }
 
-struct v8_positions v8_positions_of_baseline(const struct v8_heap *heap, uint64_t bytecode,
+struct v8_positions v8_positions_of_baseline(struct v8_heap *heap, uint64_t bytecode,
 					     uint64_t table)
 {
 	struct v8_positions own = v8_positions_of_bytecode(heap, bytecode), positions = {};

@@ -28,9 +28,9 @@ struct v8_positions {
 };
 
 struct v8_positions v8_positions_read(const struct v8_heap *heap, uint64_t table);
-struct v8_positions v8_positions_of_bytecode(const struct v8_heap *heap, uint64_t bytecode);
+struct v8_positions v8_positions_of_bytecode(struct v8_heap *heap, uint64_t bytecode);
 /* Baseline code has a table of how much of it there is for each instruction of the bytecode. */
-struct v8_positions v8_positions_of_baseline(const struct v8_heap *heap, uint64_t bytecode,
+struct v8_positions v8_positions_of_baseline(struct v8_heap *heap, uint64_t bytecode,
 					     uint64_t table);
 
 /* 0, which is unknown, before the first. */

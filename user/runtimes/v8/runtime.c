@@ -1,19 +1,22 @@
 /* V8, which runs Node's JavaScript. It is read from outside, by the constants that it exports. */
-#include "base/clock.h"
+#include <fnmatch.h>
+
 #include "base/pool.h"
 #include "base/text.h"
 #include "runtimes/instances.h"
 #include "runtimes/v8/step.h"
 
-/* Code and names are read only after their sample, and must be read before they are moved or freed.
- */
-#define POLL_NS (20 * NS_PER_MS)
+/* The interpreter, and what only passes a call on. The functions on either side say more. */
+#define GLUE                                                                                             \
+	"Builtins_@(*Handler|*Trampoline*|*CEntry*|Interpreter*|Baseline*|JSEntry|JSRunMicrotasksEntry|" \
+	"JSConstructEntry|*ConstructStub*|Call?(Function)_*|Construct?(Function|_*))"
 
 struct v8 {
 	struct instance instance;
 	struct v8_walker walker;
-	struct pool
-		threads; /* a thread pointer to the serial number of the last thread that had it */
+	/* A thread pointer to the serial number of the last thread that had it. */
+	struct pool threads;
+	struct map places; /* an address in the binary to its enum v8_place */
 };
 
 static struct wire_v8 layout_of(const struct v8_build *build)
@@ -38,7 +41,8 @@ static void start(struct instance *instance)
 	const struct v8_build *build = (const struct v8_build *)instance->extension;
 
 	((struct v8 *)instance)->walker.functions =
-		(struct v8_functions){ { instance->tgid, build }, .context = instance->context };
+		(struct v8_functions){ { instance->tgid, .build = build },
+				       .context = instance->context };
 	((struct v8 *)instance)->threads.item_size = sizeof(uint64_t);
 	instance->is_readable = build->is_known;
 	if (build->is_known)
@@ -53,12 +57,13 @@ static void release(struct instance *instance)
 {
 	v8_walker_release(&((struct v8 *)instance)->walker);
 	pool_free(&((struct v8 *)instance)->threads);
+	map_free(&((struct v8 *)instance)->places);
 }
 
 static void *open_state(const struct runtime_context *context)
 {
 	static const struct instance_type type = { V8_LANGUAGE, sizeof(struct v8), start, release,
-						   POLL_NS };
+						   .reads_late = true };
 
 	return instances_new(context, &type);
 }
@@ -80,6 +85,23 @@ static struct v8_walker *walker_for(struct instances *instances, struct v8 *v8,
 	return &v8->walker;
 }
 
+static enum v8_place place_of(struct v8 *v8, uint64_t address)
+{
+	enum v8_place place = map_get(&v8->places, address);
+
+	if (place)
+		return place;
+
+	const char *symbol = binary_function_at(v8->instance.module->binary, address).name;
+
+	if (!*symbol || !fnmatch(GLUE, symbol, FNM_EXTMATCH))
+		place = V8_IN_GLUE;
+	else
+		place = text_starts(symbol, "Builtins_") ? V8_IN_BUILTIN : V8_ELSEWHERE;
+	map_set(&v8->places, address, place);
+	return place;
+}
+
 static enum unwind_step unwind_step(void *state, const struct taken_stack *stack,
 				    struct generated_frame *frame)
 {
@@ -90,13 +112,12 @@ static enum unwind_step unwind_step(void *state, const struct taken_stack *stack
 	    (frame->code.rules && module != v8->instance.module))
 		return STEP_FOREIGN;
 
-	const char *symbol = frame->code.rules
-				     ? binary_function_at(module->binary, frame->code.address).name
-				     : NULL;
+	enum v8_place place =
+		frame->code.rules ? place_of(v8, frame->code.address) : V8_IN_GENERATED_CODE;
 
-	if (symbol && *symbol && !text_starts(symbol, "Builtins_"))
-		return STEP_FOREIGN;
-	return v8_step(walker_for(state, v8, stack->event), stack, symbol, frame);
+	return place == V8_ELSEWHERE
+		       ? STEP_FOREIGN
+		       : v8_step(walker_for(state, v8, stack->event), stack, place, frame);
 }
 
 const struct runtime v8_runtime = {

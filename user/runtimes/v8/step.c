@@ -1,7 +1,5 @@
 #include "runtimes/v8/step.h"
 
-#include <fnmatch.h>
-
 #include "unwind/step.h"
 
 /* Past this much, all is forgotten and read anew, so that memory stays bounded. */
@@ -19,11 +17,6 @@ enum slot {
 #define SHARED_DATA 8 /* its bytecode, or its baseline code */
 /* How much a builtin that has no frame may have pushed. */
 #define MAX_PUSHED_WORDS 8
-
-/* The interpreter, and what only passes a call on. The functions on either side say more. */
-#define GLUE                                                                                             \
-	"Builtins_@(*Handler|*Trampoline*|*CEntry*|Interpreter*|Baseline*|JSEntry|JSRunMicrotasksEntry|" \
-	"JSConstructEntry|*ConstructStub*|Call?(Function)_*|Construct?(Function|_*))"
 
 struct step {
 	struct v8_walker *walker;
@@ -46,7 +39,7 @@ static uint64_t closure_shared(const struct step *step)
 
 static bool has_frames_bytecode(const struct step *step, uint64_t shared)
 {
-	const struct v8_heap *heap = &step->walker->functions.heap;
+	struct v8_heap *heap = &step->walker->functions.heap;
 	uint64_t data = v8_word(heap, shared, SHARED_DATA);
 
 	if (v8_is(heap, data, V8_TYPE_CODE))
@@ -210,11 +203,10 @@ static bool return_to_owner(const struct step *step)
 	return false;
 }
 
-static enum unwind_step leave_builtin(const struct step *step, const char *symbol)
+static enum unwind_step leave_builtin(const struct step *step, bool is_shown)
 {
 	const struct v8_functions *functions = &step->walker->functions;
 	struct generated_frame *frame = step->frame;
-	bool is_shown = *symbol && fnmatch(GLUE, symbol, FNM_EXTMATCH);
 	bool is_of_script = v8_has_script(functions, step->function);
 
 	frame->code.is_hidden = !is_shown;
@@ -246,7 +238,7 @@ static enum unwind_step leave_compiled(const struct step *step, struct v8_code *
 					  : STEP_FOREIGN;
 
 	if (result == STEP_FOREIGN)
-		return leave_builtin(step, "");
+		return leave_builtin(step, false);
 	if (code->function)
 		name(step, v8_function_frame(&step->walker->functions, code->function, 0, false));
 	frame->code.is_hidden = !code->function;
@@ -254,7 +246,7 @@ static enum unwind_step leave_compiled(const struct step *step, struct v8_code *
 }
 
 enum unwind_step v8_step(struct v8_walker *walker, const struct taken_stack *stack,
-			 const char *symbol, struct generated_frame *frame)
+			 enum v8_place place, struct generated_frame *frame)
 {
 	struct step step = { walker, stack, .frame = frame };
 	uint64_t address = frame_pc(frame) - !frame->interrupted;
@@ -264,8 +256,8 @@ enum unwind_step v8_step(struct v8_walker *walker, const struct taken_stack *sta
 		v8_walker_release(walker);
 	step.is_of_function = v8_is_object(slot(&step, SLOT_CONTEXT) & slot(&step, SLOT_CLOSURE));
 	step.function = step.is_of_function ? find_function(&step) : 0;
-	if (symbol)
-		return leave_builtin(&step, symbol);
+	if (place != V8_IN_GENERATED_CODE)
+		return leave_builtin(&step, place == V8_IN_BUILTIN);
 
 	struct v8_code *code = find_code(&step, address);
 
@@ -275,7 +267,7 @@ enum unwind_step v8_step(struct v8_walker *walker, const struct taken_stack *sta
 	}
 	if (code && code->kind >= CODE_BASELINE)
 		return leave_compiled(&step, code, address);
-	return code || step.is_of_function ? leave_builtin(&step, "") : STEP_FOREIGN;
+	return code || step.is_of_function ? leave_builtin(&step, false) : STEP_FOREIGN;
 }
 
 void v8_walker_release(struct v8_walker *walker)

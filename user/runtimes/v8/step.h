@@ -15,9 +15,15 @@ struct v8_walker {
 				    seen */
 };
 
-/* Set the thread of its functions first. `symbol` is the builtin's if the code is one, or "" if
- * that was stripped; otherwise NULL. */
+enum v8_place {
+	V8_IN_GENERATED_CODE,
+	V8_IN_GLUE, /* a builtin that is not shown, or whose symbol was stripped */
+	V8_IN_BUILTIN,
+	V8_ELSEWHERE,
+};
+
+/* Set the thread of its functions first. */
 enum unwind_step v8_step(struct v8_walker *walker, const struct taken_stack *stack,
-			 const char *symbol, struct generated_frame *frame);
+			 enum v8_place place, struct generated_frame *frame);
 
 void v8_walker_release(struct v8_walker *walker);
