@@ -344,7 +344,8 @@ Test(fleet, fetches_what_flight_recorders_have_kept)
 	must("for i in 1 2 3 4; do ssh -F config node$i "
 	     "/run/test/ebprof record --comm consumer --rotate 2 -F 99 -d 6 -o /run/data/kept & done; wait");
 	assert_throttled_is_named(
-		must(FLEET "--hosts node[1-4] --fetch /run/data/kept --from -4s --format json").out,
+		must(FLEET "--hosts 'node[1-4]' --fetch /run/data/kept --from -4s --format json")
+			.out,
 		4);
 	assert_near(number_at(report_json("run/node1.data"), "duration_s"), 4.25, 0.5);
 	each_line (kind, "comm\ncgroup\ncontainer\nunit")

@@ -7,6 +7,7 @@ import shlex
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,7 @@ class Node(contextlib.ExitStack):
         self.codec, self.partitions = "gzip", 4
         self.has_stacked_disk = self.has_relay = self.has_rival = False
         self.delay_s = 0.0
+        self.is_recorded = threading.Event()
         for cgroup in set(self.cgroups.values()):
             cgroup.mkdir()
             self.callback(cgroup.rmdir)

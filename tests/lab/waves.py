@@ -18,6 +18,7 @@ MAX_FAULTY_NODES = 5
 SETTLE_S = 2
 REJOIN_S = 20
 MAX_SETTLING_ROUNDS = 120
+MAX_START_S = 60
 RESTART_S = 3  # for which a restarted node's orders pile up
 
 
@@ -95,18 +96,23 @@ def inject(node: Node) -> None:
     time.sleep(SETTLE_S)
 
 
-def record(node: Node, folder: Path, duration_s: float, options: list[str]) -> None:
+def record(node: Node, peers: list[Node], folder: Path, duration_s: float, options: list[str]) -> None:
     """Writes the recording, and beside it the truth."""
     if starts_late(node):
+        # The recorders take seconds to start side by side, by which time it would not be young.
+        for peer in peers:
+            if not starts_late(peer):
+                peer.is_recorded.wait(MAX_START_S)
         node.start_consumer()
         time.sleep(0.2)
-        # With many recorders starting at once, it would otherwise be done before its own had begun.
+        # It would otherwise have caught up before its own recorder had begun.
         node.consumer.send_signal(signal.SIGSTOP)
     output = folder / f"{node.name}.data"
     command = ["ebprof", "record", "-p", str(node.consumer.pid), "-d", str(duration_s), "--node", node.name]
     with subprocess.Popen([*command, "-o", str(output), *options], stderr=subprocess.PIPE, text=True) as recorder:
         assert recorder.stderr
         said = recorder.stderr.readline()
+        node.is_recorded.set()
         node.consumer.send_signal(signal.SIGCONT)
         first = node.counters()
         time.sleep(duration_s)
@@ -148,8 +154,8 @@ def run_wave(
         start_noise(nodes[0])
         together = [node for node in nodes if not is_apart(node)]
         list(pool.map(inject, together))
-        list(pool.map(lambda node: record(node, folder, duration_s, options), together))
+        list(pool.map(lambda node: record(node, together, folder, duration_s, options), together))
         for node in filter(is_apart, nodes):
             node.tell_feed(f"rate {node.rate}")
             inject(node)
-            record(node, folder, duration_s, options)
+            record(node, [], folder, duration_s, options)

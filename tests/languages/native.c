@@ -219,11 +219,14 @@ Test(native, names_of_any_length)
 	}
 }
 
-/* The recorder is stopped, so that reports of mappings overflow their ring and none follows. */
+/*
+ * The recorder is stopped, so that reports of mappings overflow their ring and none follows. The
+ * rate is one at which the samples do not overflow theirs.
+ */
 static void record_churn(const char *stay_s)
 {
 	struct job target = start(fmt("./churn ./first.so ./second.so ./long.so %s", stay_s));
-	struct job recorder = start_recorder(fmt("-F 999 -p %d", target.pid));
+	struct job recorder = start_recorder(fmt("-F 199 --cpu-only -p %d", target.pid));
 
 	must(fmt("kill -STOP %d; touch gate", recorder.pid));
 	await("test -e done");
@@ -238,7 +241,7 @@ static void record_churn(const char *stay_s)
 	cr_assert_eq(result.status, 0);
 	assert_has(result.err, "of new processes or mappings");
 	assert_has(must("ebprof report").out, "of new processes or mappings");
-	cr_assert_geq(number_at(report, "samples.truncated"), 400);
+	cr_assert_geq(number_at(report, "samples.truncated"), 80);
 	/* Each of the two truly runs for a little of the rest. */
 	cr_assert_lt(amount_of(report, "brief", "total"), number_at(report, "total") - 0.45);
 }

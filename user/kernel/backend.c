@@ -7,11 +7,13 @@
 #include "base/text.h"
 #include "host/rights.h"
 
-/* The ring holds a quarter second of typical samples from every CPU. A thread empties it long
+/* The ring holds half a second of typical samples from every CPU. A thread empties it long
  * before. */
 #define TYPICAL_SAMPLE_BYTES 8192
 #define MIN_RING_BYTES       (4U << 20)
 #define MAX_RING_BYTES       (256U << 20)
+/* Probes and the events of -e come by the hundred, sooner than the thread can wake. */
+#define MIN_BURSTS_RING_BYTES (16U << 20)
 
 /* Asking the timers for their totals takes at most one part in this many of the time. */
 #define ASKING_SHARE 100
@@ -20,11 +22,11 @@
 
 #define add_warning(backend, ...) vec_push(&(backend)->warnings, alloc_printf(__VA_ARGS__))
 
-static size_t ring_bytes(uint32_t rate_hz)
+static size_t ring_bytes(const struct backend_order *order)
 {
-	size_t wanted =
-		(size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1) * rate_hz * TYPICAL_SAMPLE_BYTES / 4;
-	size_t size = MIN_RING_BYTES;
+	size_t wanted = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1) * order->rate_hz *
+			TYPICAL_SAMPLE_BYTES / 2;
+	size_t size = order->uses & NAMED_USES ? MIN_BURSTS_RING_BYTES : MIN_RING_BYTES;
 
 	while (size < MIN(wanted, MAX_RING_BYTES))
 		size *= 2;
@@ -120,13 +122,11 @@ static int review_hooks(struct backend *backend, struct error *err)
 static int open_bpf(struct backend *backend, struct error *err)
 {
 	const struct backend_order *order = &backend->order;
-	const struct load_order load = { order->scope,
-					 order->features,
-					 order->uses,
-					 ring_bytes(order->rate_hz),
-					 NS_PER_S / order->rate_hz,
-					 order->backend == BACKEND_BPF,
-					 order->is_continuous };
+	const struct load_order load = {
+		order->scope,        order->features,           order->uses,
+		ring_bytes(order),   NS_PER_S / order->rate_hz, order->backend == BACKEND_BPF,
+		order->is_continuous
+	};
 
 	backend->programs = programs_load(&load, err);
 	if (!backend->programs)

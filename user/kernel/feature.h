@@ -25,8 +25,10 @@ struct feature {
 	const char *programs; /* with commas between */
 	const char *gives;    /* what is lost without it */
 	const char *maps;     /* large ones that nothing else fills, with commas between; or NULL */
-	unsigned trace;       /* the trace_flags that it is needed for */
-	bool is_minor;        /* a kernel that lacks its tracepoints lacks what they would show */
+	const char
+		*bulky; /* its one program, if any, that sends stacks from a function of its own */
+	unsigned trace; /* the trace_flags that it is needed for */
+	bool is_minor;  /* a kernel that lacks its tracepoints lacks what they would show */
 	bool is_noted_only; /* many kernels lack them, so the recording says so but does not warn */
 	const char *cure;   /* if it is refused, where there is a particular one */
 	const char *off_switch;         /* an environment variable, for benchmarks; or NULL */

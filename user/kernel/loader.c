@@ -253,7 +253,8 @@ static int try_to_load(const struct attempt *attempt, struct loading *loading)
 		return -(ebprof_bpf__load(bpf) ?: ebprof_bpf__attach(bpf));
 	symtab_free(&loading->code);
 
-	int result = parallel_load(bpf, open_configured, attempt, &loading->code);
+	int result =
+		parallel_load(bpf, open_configured, attempt, &attempt->features, &loading->code);
 
 	for (size_t i = 0; i < tgids->count && !result; i++)
 		result = bpf_map_update_elem(bpf_map__fd(bpf->maps.chosen), &tgids->items[i],

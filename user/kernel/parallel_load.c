@@ -7,12 +7,15 @@
 #include <sys/resource.h>
 
 #include "base/text.h"
+#include "base/vec.h"
 #include "kernel/skeleton.h"
 
 /* Each holds a copy of the kernel's types while it loads, and descriptors of all the maps. */
 #define MAX_PARTS      4
 #define FILES_PER_PART 200
 #define MAX_FUNCTIONS  32 /* in one program */
+/* About what it takes to send a stack. */
+#define STACK_INSTRUCTIONS 2200
 
 /* Some of the programs, in a skeleton of their own. The first part's is the caller's. */
 struct part {
@@ -21,6 +24,13 @@ struct part {
 	pthread_t thread;
 	bool has_thread;
 	int result;
+};
+
+struct share {
+	int index;
+	size_t instructions;
+	bool can_move; /* the others stay in the first part, since the recorder runs or attaches
+			  them later */
 };
 
 static size_t part_count(void)
@@ -47,23 +57,48 @@ static bool is_for_tracepoint(const struct bpf_program *program)
 	return text_starts(bpf_program__section_name(program), "tp_btf/");
 }
 
-/* The other programs stay in the first part, since the recorder runs or attaches them later. */
-static void share_programs(struct part *parts, size_t count, bool for_tracepoints)
+/* libbpf counts none of the functions that a program calls until it has loaded it. */
+static size_t instructions_of(const struct bpf_program *program,
+			      const struct feature_list *features)
 {
+	for (size_t i = 0; i < features->count; i++)
+		if (text_equal(features->items[i]->bulky ?: "", bpf_program__name(program)))
+			return bpf_program__insn_cnt(program) + STACK_INSTRUCTIONS;
+	return bpf_program__insn_cnt(program);
+}
+
+static int in_order_of_sharing(const void *left, const void *right)
+{
+	const struct share *a = left, *b = right;
+
+	return COMPARE(a->can_move, b->can_move) ?: COMPARE(b->instructions, a->instructions);
+}
+
+/* Each program, from the largest down, goes to the part that has least so far. */
+static void share_programs(struct part *parts, size_t count, const struct feature_list *features)
+{
+	VEC(struct share) shares = {};
+
 	for (int index = 0; index < parts->bpf->skeleton->prog_cnt; index++) {
 		const struct bpf_program *program = program_at(parts->bpf, index);
+
+		if (bpf_program__autoload(program))
+			vec_push(&shares, { index, instructions_of(program, features),
+					    is_for_tracepoint(program) });
+	}
+	vec_sort(&shares, in_order_of_sharing);
+	vec_each (share, &shares) {
 		struct part *lightest = parts;
 
-		if (!bpf_program__autoload(program) ||
-		    is_for_tracepoint(program) != for_tracepoints)
-			continue;
-		for (size_t i = 1; for_tracepoints && i < count; i++)
+		for (size_t i = 1; share->can_move && i < count; i++)
 			if (parts[i].instructions < lightest->instructions)
 				lightest = &parts[i];
-		lightest->instructions += bpf_program__insn_cnt(program);
+		lightest->instructions += share->instructions;
 		for (struct part *part = parts; part < parts + count; part++)
-			bpf_program__set_autoload(program_at(part->bpf, index), part == lightest);
+			bpf_program__set_autoload(program_at(part->bpf, share->index),
+						  part == lightest);
 	}
+	vec_free(&shares);
 }
 
 /* A skeleton with no programs makes them. */
@@ -91,13 +126,13 @@ static int share_maps(struct part *parts, size_t count, skeleton_opener *open, c
 	return result;
 }
 
-static int divide(struct part *parts, size_t count, skeleton_opener *open, const void *context)
+static int divide(struct part *parts, size_t count, skeleton_opener *open, const void *context,
+		  const struct feature_list *features)
 {
 	for (size_t i = 1; i < count; i++)
 		if (!(parts[i].bpf = open(context)))
 			return -errno;
-	share_programs(parts, count, false);
-	share_programs(parts, count, true);
+	share_programs(parts, count, features);
 	return share_maps(parts, count, open, context);
 }
 
@@ -157,12 +192,12 @@ static int attach_part(struct ebprof_bpf *part, struct ebprof_bpf *whole, struct
 }
 
 int parallel_load(struct ebprof_bpf *bpf, skeleton_opener *open, const void *context,
-		  struct symtab *code)
+		  const struct feature_list *features, struct symtab *code)
 {
 	struct part parts[MAX_PARTS] = { { .bpf = bpf } };
 	size_t count = part_count();
-	int result =
-		(count > 1 ? divide(parts, count, open, context) : 0) ?: load_parts(parts, count);
+	int result = (count > 1 ? divide(parts, count, open, context, features) : 0)
+			     ?: load_parts(parts, count);
 
 	for (size_t i = 0; i < count; i++) {
 		result = result ?: attach_part(parts[i].bpf, bpf, code);

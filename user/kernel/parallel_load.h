@@ -1,6 +1,7 @@
 /* Has the kernel verify the programs on several CPUs at once, which libbpf does one by one. */
 #pragma once
 
+#include "kernel/feature.h"
 #include "symbols/symtab.h"
 
 struct ebprof_bpf;
@@ -13,4 +14,4 @@ typedef struct ebprof_bpf *skeleton_opener(const void *context);
  * program for a tracepoint it may hold only the link. Returns 0 or a negative errno.
  */
 int parallel_load(struct ebprof_bpf *bpf, skeleton_opener *open, const void *context,
-		  struct symtab *code);
+		  const struct feature_list *features, struct symtab *code);

@@ -20,7 +20,8 @@ _Static_assert(sizeof(struct traffic) == offsetof(struct wire_peer_totals, reply
 /* The hooks on sending and receiving are the work source's, since --cpu-only needs them too. */
 static const struct feature features[] = {
 	{ USE_TRACES, "", "the network view", .maps = "sockets,peers" },
-	{ USE_TRACES, "on_tcp_state", .gives = "counting connects, and what closed sockets left" },
+	{ USE_TRACES, "on_tcp_state", .gives = "counting connects, and what closed sockets left",
+	  .bulky = "on_tcp_state" },
 	{ USE_TRACES, "list_sockets", .gives = "counting what is left on sockets at the end" },
 };
 

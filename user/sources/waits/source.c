@@ -15,7 +15,8 @@
 static const struct feature features[] = {
 	{ USE_TRACES, "on_switch,on_wakeup,on_first_wakeup,on_rename,snapshot_waits",
 	  "the wall and wait views", "holders,stack_ends,lock_queues", .trace = TRACE_WAITS },
-	{ USE_TRACES, "on_waking", "the wakers and holders views", .trace = TRACE_WAKERS },
+	{ USE_TRACES, "on_waking", "the wakers and holders views", .bulky = "on_waking",
+	  .trace = TRACE_WAKERS },
 	{ USE_TRACES, "on_lock_begin,on_lock_end", "telling waits for kernel locks from others",
 	  .is_noted_only = true, .cure = "use Linux 5.19 or later" },
 	{ USE_TRACES, "on_reclaim_begin,on_reclaim_end", .gives = "time spent reclaiming memory" },

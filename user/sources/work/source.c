@@ -25,12 +25,13 @@ enum {
 static const struct feature features[] = {
 	[SOCKET_HOOKS] = { USE_ALWAYS, "on_receive,on_send",
 			   "the cheaper way to count bytes from sockets, which also sees io_uring's",
-			   .trace = TRACE_NETWORK, .is_minor = true,
+			   .bulky = "on_send", .trace = TRACE_NETWORK, .is_minor = true,
 			   .cure = "use Linux 6.3 or later",
 			   .off_switch = "EBPROF_NO_SOCKET_HOOKS" },
 	[SYSTEM_CALL_HOOK] = { USE_ALWAYS, "on_system_call",
 			       "counting bytes as work, and the network view",
-			       .trace = TRACE_NETWORK, .replaces = &features[SOCKET_HOOKS] },
+			       .bulky = "on_system_call", .trace = TRACE_NETWORK,
+			       .replaces = &features[SOCKET_HOOKS] },
 	{ USE_WORK_CALLS, "on_work_call", .gives = "--work calls:" },
 };
 
