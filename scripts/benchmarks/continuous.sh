@@ -41,14 +41,15 @@ guest_turn() {
 		spent() { cat /proc/$1/task/*/schedstat /proc/$1/fdinfo/* | awk "/^[0-9]/ { ns += \$1 } /^run_time_ns/ { ns += \$2 } END { print ns }"; }
 		echo 1 >/proc/sys/kernel/bpf_stats_enabled
 		{
-			shares 1000 & crowd 20 1000 & python3 -Sc "while 1: sum(range(1000))" &
+			shares 1000 & crowd 20 1000 & /usr/bin/python3 -Sc "while 1: sum(range(1000))" &
 			while :; do family exec 1 0.01; sleep 1; done &
 			ebprof record -a --rotate 60 -o kept &
 		} >/dev/null 2>&1
 		until [ "$(ls kept | wc -l)" = 2 ]; do sleep 1; done 2>/dev/null
 		before=$(spent $!) && sleep 60 && after=$(spent $!)
 		echo figures $before $after $(nproc) $(stat -c %s kept/* | sed -n 2p) $(cat /proc/$!/status /proc/$!/fdinfo/* |
-			awk "/^VmHWM/ { bytes += 1024 * \$2 } /^memlock/ { bytes += \$2 } END { print bytes }")' | grep ^figures >printed
+			awk "/^VmHWM/ { bytes += 1024 * \$2 } /^memlock/ { bytes += \$2 } END { print bytes }")
+		jobs -p >started && kill $(cat started)' | grep ^figures >printed
 	read -r _ before after cpus size memory <printed
 	note all "($after - $before) / 1e7 / 60 / $cpus"
 	note peak "$memory / 1e6"
