@@ -41,9 +41,13 @@ Test(native, any_linker_and_library)
 		build(compilers[i]);
 		must(fmt("ebprof record --node '%s' ./native", compilers[i]));
 		assert_named("--no-inline");
-		if (!strstr(compilers[i], "static") && !strstr(compilers[i], "-fno-async"))
-			assert_stacks(report_folded(""), "@plt|call_library;(native\\+|\\[native)",
-				      100, ";[a-z_]+;[a-z_]+@plt(;|$)");
+		if (strstr(compilers[i], "static") || strstr(compilers[i], "-fno-async"))
+			continue;
+		/* A stub is one instruction, on which as few as one sample in a hundred may fall.
+		 */
+		must("ebprof record --cpu-only -F 9999 ./native");
+		assert_stacks(report_folded(""), "call_library;([^;]*@plt|native\\+|\\[native)",
+			      100, ";call_library;[a-z_]+@plt(;|$)");
 	}
 }
 

@@ -107,6 +107,14 @@ Test(diagnosis, hardware_is_blamed_only_on_direct_evidence)
 		"cpu-stolen");
 }
 
+Test(diagnosis, interrupts_are_not_blamed_for_a_function_of_the_program)
+{
+	make_peers("peer", 5, (struct edit){});
+	assert_verdict((struct edit){ .cpu = 1.6, .irq_percent = 20 }, "interrupt-load");
+	assert_verdict((struct edit){ .cpu = 1.6, .irq_percent = 20, .function = "parse" },
+		       "work-differs");
+}
+
 Test(diagnosis, a_busy_disk_is_not_a_slow_one)
 {
 	make_peers("peer", 5, (struct edit){});

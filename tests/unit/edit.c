@@ -17,7 +17,7 @@ struct editor {
 	const char *name;
 	struct writer *writer;
 	struct catalog *catalog;
-	uint64_t steal_series;
+	uint64_t steal_series, irq_series;
 	uint64_t numbers[RECORD_MAX_LIST];
 };
 
@@ -61,6 +61,9 @@ static void edit_readings(struct editor *editor, struct record_readings *reading
 	for (size_t i = 0; i < readings->series.count; i++)
 		if (readings->series.items[i] == editor->steal_series)
 			values[i] = (uint64_t)(1000 * editor->edit.steal_percent);
+		else if (readings->series.items[i] == editor->irq_series &&
+			 editor->edit.irq_percent)
+			values[i] = (uint64_t)(1000 * editor->edit.irq_percent);
 }
 
 static void put_probe(struct editor *editor, struct record record)
@@ -129,6 +132,8 @@ static void put_edited(struct editor *editor, struct record record)
 		record.module.build_id = edit->build;
 	if (record.type == RECORD_SERIES && text_equal(record.series.name, "cpu.steal"))
 		editor->steal_series = record.series.id;
+	if (record.type == RECORD_SERIES && text_equal(record.series.name, "cpu.irq"))
+		editor->irq_series = record.series.id;
 	if (record.type == RECORD_STATES)
 		edit_states(editor, &record.states);
 	if (record.type == RECORD_DISK_USE) {

@@ -14,7 +14,7 @@ struct edit {
 	double instructions;
 	double disk;    /* the time of each request */
 	double traffic; /* what others add to the disk's bytes */
-	double steal_percent;
+	double steal_percent, irq_percent;
 	double throttled; /* adds this many times the CPU time */
 	double cut_s;     /* ends the recording there */
 	uint64_t rate_hz;

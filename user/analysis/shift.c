@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "base/units.h"
 
 /* A culprit has at least this part of the excess, and rose by more than the whole. */
@@ -119,6 +120,11 @@ struct shift shift_find(const struct peers *peers, const struct peer *node,
 	vec_each (function, &shift.functions)
 		shift.is_even &= function->own <= MAX_TOP_SHARE * cpu->value;
 	return shift;
+}
+
+bool shift_is_in_kernel(const struct shift *shift)
+{
+	return text_equal(shift->culprits.items[0].part->family, "[kernel]");
 }
 
 char *shift_text(const struct shifted_parts *parts)

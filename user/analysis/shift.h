@@ -26,6 +26,9 @@ struct shift {
 struct shift shift_find(const struct peers *peers, const struct peer *node,
 			const struct standing *cpu);
 
+/* Of one that is concentrated, by its chief culprit. */
+bool shift_is_in_kernel(const struct shift *shift);
+
 /* Such as "parse 1.60x, checksum 1.62x", for the first few. The caller frees it. */
 char *shift_text(const struct shifted_parts *parts);
 

@@ -23,9 +23,11 @@ void rule_interrupt_load(struct rule_context *context)
 		return;
 	/*
 	 * A program that does more of one thing may cause interrupts, but they slow everything
-	 * alike.
+	 * alike, or else show in the kernel's functions. Their time is no proof alone: most kernels
+	 * sample it at the tick, which can fall into step with a periodic program.
 	 */
-	if (context->shift.is_concentrated && !of[METRIC_IRQ].is_high)
+	if (context->shift.is_concentrated &&
+	    !(of[METRIC_IRQ].is_high && shift_is_in_kernel(&context->shift)))
 		factor = fmin(factor, context->shift.rest_ratio);
 	/* A slow core is a better reason than some thousands of interrupts. */
 	if (of[METRIC_SLOWEST_CORE].is_high && !of[METRIC_IRQ].is_high &&

@@ -50,8 +50,7 @@ static bool computes_more(const struct rule_context *context)
 	if (of[METRIC_INSTRUCTIONS].is_known && of[METRIC_LOAD].is_known)
 		return of[METRIC_INSTRUCTIONS].is_high;
 	if (context->shift.is_concentrated)
-		return !is_held_up ||
-		       !text_equal(context->shift.culprits.items[0].part->family, "[kernel]");
+		return !is_held_up || !shift_is_in_kernel(&context->shift);
 	/*
 	 * Where one function is nearly everything, it cannot stand out, and the probes must clear
 	 * the machine.
