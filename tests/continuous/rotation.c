@@ -30,22 +30,30 @@ static void await_newest(const char *function)
 
 Test(rotation, each_file_stands_alone_and_no_sample_falls_between)
 {
-	const char *said = must("ebprof record " ROTATE "shares 2").err;
+	/* The share of a periodic program's function strays too far in only 1,000 samples. */
+	const char *said = must("ebprof record " ROTATE "-F 1999 shares 2").err;
 	double kept = 0, parsing_s = 0;
 
 	cr_assert_geq(file_count(), 4);
 	each_line (file, must("ls kept/*").out) {
 		must(fmt("cp %s ebprof.data && ebprof dump --verify ebprof.data", file));
-		kept += number_at(report_json(""), "samples.kept");
-		parsing_s += amount_of(report_json(""), "parse", "total");
+
+		json_t *report = report_json("");
+
+		kept += number_at(report, "samples.kept");
+		parsing_s += amount_of(report, "parse", "total");
 		if (weight_matching(report_folded(""), "checksum"))
 			assert_stacks(report_folded(""), "checksum", 100, FROM_MAIN);
 	}
 	assert_has(said, fmt("%.0f samples kept, 0 lost", kept));
-	cr_assert_eq(number_at(report_json("kept"), "samples.kept"), kept);
-	assert_time_near(number_at(report_json("kept"), "total"), 2, 0.1);
+
+	json_t *whole = report_json("kept");
+
+	cr_assert_eq(number_at(whole, "samples.kept"), kept);
+	assert_time_near(number_at(whole, "total"), 2, 0.1);
 	cr_assert_gt(parsing_s, 1);
-	assert_time_near(amount_of(report_json("kept"), "parse", "total"), parsing_s, 0.001);
+	assert_time_near(amount_of(whole, "parse", "total"), parsing_s, 0.001);
+	assert_near(percent_of(whole, "parse", "total"), 70, 6);
 }
 
 Test(rotation, a_wait_is_in_every_period_that_it_spans)
