@@ -3,6 +3,7 @@
 
 #include "arch/arch.h"
 #include "base/random.h"
+#include "sources/heap/leaks.h"
 #include "sources/heap/mappings.h"
 #include "support/shell.h"
 #include "unit/exercise.h"
@@ -98,6 +99,90 @@ Test(heap, the_rate_between_bursts_is_within_its_range)
 			assert_near(scale_after(work_ns, hit_ns, 100).value, 100, 1);
 		}
 	}
+}
+
+/* The bursts see too few pages or too many, at random, so that each estimate of the rate errs. */
+Test(heap, a_range_from_few_bursts_holds_the_truth_19_times_in_20)
+{
+	const uint64_t hits = 2000, gap_hits = 99 * hits, work_ns = 20;
+	uint64_t random = 1;
+
+	for (int bursts = 4; bursts <= 12; bursts += 2) {
+		int misses = 0;
+
+		for (int round = 0; round < 2000; round++) {
+			struct pace pace = { .costs.emulated_ns = 1000 };
+			struct span span = {};
+			struct wire_span wire = {
+				{ .cpu_ns = hits * (work_ns + 1200), hits },
+				.gaps = { gap_hits * work_ns, .progress = { 99 * 200ULL } },
+			};
+
+			for (int i = 0; i < bursts; i++) {
+				wire.bursts.progress[PROGRESS_PAGES] =
+					(uint64_t)(random_between(&random, 0, 200) +
+						   random_between(&random, 0, 200));
+				pace_end_span(&pace, &span, &wire);
+			}
+
+			struct estimate scale = pace_scale(&pace, &span);
+
+			misses += scale.least > 100 || scale.most < 100;
+		}
+		cr_assert_leq(misses, 120, "%d misses in 2000, with %d bursts", misses, bursts);
+	}
+}
+
+enum {
+	LEAK = 1,
+	CHURN
+};
+
+static void add_leaked_mb(void *by_stack, const struct sample *sample, struct estimate scale,
+			  bool is_unsure)
+{
+	((double *)by_stack)[sample->stack] +=
+		is_unsure ? 0 : sample->drawn_bytes * scale.value / 1e6;
+}
+
+/* The process has grown by 100 MB. The churn is known to free, but 1000 MB of it look intact. */
+static double churn_mb_beside(double leak_mb, bool is_alike)
+{
+	struct wire_heap heap = { .gaps = 12,
+				  .allocations = 100000,
+				  .pages = 100000000 / page_bytes() };
+	CLEANUP(blocks_release) struct blocks blocks = { -1, .heap = &heap };
+	struct span span = { .references = 1, .has_ended = true };
+	double leaked_mb[CHURN + 1] = {};
+
+	for (uint32_t i = 0; i < 200; i++) {
+		uint32_t stack = i % 2 ? LEAK : CHURN;
+
+		blocks_add(
+			&blocks,
+			(struct block){
+				{ .stack = stack,
+				  .burst = i % 3,
+				  .span = span_hold(&span),
+				  .drawn_bytes = 1e4 * (stack == LEAK ? leak_mb : 1000) },
+				stack,
+				4096ULL * (i + 1),
+				{ i + 1, 1024, .fingerprint = is_alike ? 1 : 2 * stack + 1, i % 3 },
+				.finding = FOUND_INTACT });
+	}
+	*(struct fates *)intern_row(&blocks.fate_keys, &blocks.fates, CHURN) =
+		(struct fates){ 50, 50, 1 };
+	leaks_each(&blocks, &(struct pace){}, 0, add_leaked_mb, leaked_mb);
+	assert_near(leaked_mb[LEAK], leak_mb, 0.01);
+	return leaked_mb[CHURN];
+}
+
+Test(heap, a_low_estimate_of_a_leak_is_no_evidence_against_churn_that_looks_like_it)
+{
+	for (int leak_mb = 40; leak_mb <= 130; leak_mb += 10)
+		cr_assert_eq(churn_mb_beside(leak_mb, true), 0, "beside %d MB", leak_mb);
+	cr_assert_gt(churn_mb_beside(1, true), 90);
+	cr_assert_gt(churn_mb_beside(50, false), 30);
 }
 
 Test(heap, the_sample_opens_whole)

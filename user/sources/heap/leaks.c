@@ -14,6 +14,8 @@
 #define MIN_WITNESSES 8
 /* With the allocator's own share, sure leaks may explain this much more than their estimate. */
 #define SURE_MARGIN 1.3
+/* A leak that may have taken over another stack's blocks must fall this far short to blame that. */
+#define LOOKALIKE_MARGIN 3.0
 
 enum standing {
 	SURE,
@@ -33,6 +35,7 @@ struct judge {
 	struct map witnesses; /* by stack */
 	struct map recurring; /* the sites that have blocks from more than one burst */
 	struct map likeness;  /* by appearance */
+	struct map freeable;  /* the appearances that a stack that is known to free has */
 	double widest_horizon;
 	bool is_overfull; /* too many blocks seem sure */
 };
@@ -73,6 +76,8 @@ static void count_blocks(struct judge *judge)
 		if (block->address && gaps_passed(judge, block) > 1)
 			map_set(&judge->witnesses, block->sample.stack,
 				map_get(&judge->witnesses, block->sample.stack) + 1);
+		if (blocks_fates(blocks, block->sample.stack))
+			map_set(&judge->freeable, appearance, true);
 		if (!alike)
 			map_set(&first_alike, appearance, i + 1);
 		else if (blocks->list.items[alike - 1].sample.stack != block->sample.stack)
@@ -119,6 +124,17 @@ static struct estimate scale_of(const struct judge *judge, const struct block *b
 	return scale;
 }
 
+/* How much of the process's growth a sure block may account for. */
+static double explained_by(const struct judge *judge, const struct block *block)
+{
+	struct estimate scale = scale_of(judge, block);
+	bool has_lookalikes =
+		gaps_passed(judge, block) && map_get(&judge->freeable, appearance_of(block));
+
+	return block->sample.drawn_bytes *
+	       fmax(scale.most, (has_lookalikes ? LOOKALIKE_MARGIN : SURE_MARGIN) * scale.value);
+}
+
 static double grown_bytes(const struct wire_heap *heap)
 {
 	return (double)((heap->pages - MIN(heap->least_pages, heap->pages)) * page_bytes());
@@ -156,6 +172,7 @@ static void release(struct judge *judge)
 	map_free(&judge->witnesses);
 	map_free(&judge->recurring);
 	map_free(&judge->likeness);
+	map_free(&judge->freeable);
 }
 
 void leaks_fit_pace(const struct blocks *blocks, struct pace *pace, double mapped_bytes)
@@ -191,12 +208,12 @@ void leaks_each(const struct blocks *blocks, const struct pace *pace, double map
 	survey(&judge);
 	vec_each (block, &blocks->list) {
 		enum standing standing = standing_of(&judge, block);
-		struct estimate bytes =
-			estimate_times(scale_of(&judge, block), block->sample.drawn_bytes);
 
-		plausible_bytes += standing == PLAUSIBLE ? bytes.value : 0;
-		explained_bytes +=
-			standing == SURE ? fmax(bytes.most, SURE_MARGIN * bytes.value) : 0;
+		if (standing == PLAUSIBLE)
+			plausible_bytes +=
+				block->sample.drawn_bytes * scale_of(&judge, block).value;
+		else if (standing == SURE)
+			explained_bytes += explained_by(&judge, block);
 	}
 
 	double backed = fmin(fmax(grown_bytes(heap) - explained_bytes, 0) / plausible_bytes, 1);

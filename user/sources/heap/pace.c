@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/statistics.h"
+
 /* A hit costs more than its trap, since it also disturbs the caches and the branch predictor. */
 #define COST_FACTOR 1.2
 #define COST_ERROR  0.15
@@ -108,7 +110,8 @@ static struct estimate counted(const struct span_sums *all, enum wire_progress k
 	double residuals = sums->foretold_squares - 2 * ratio * sums->products +
 			   ratio * ratio * sums->actual_squares;
 	double error = sqrt(fmax(residuals, 0) * spans / (spans - 1)) / sums->foretold;
-	double spread = exp(hypot(2 * error, progress_errors[kind]));
+	double reach = Z_95 * small_sample_factor((size_t)spans) * error;
+	double spread = exp(hypot(reach, progress_errors[kind]));
 
 	return (struct estimate){ ratio, ratio / spread, ratio * spread };
 }
