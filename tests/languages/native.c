@@ -51,6 +51,27 @@ Test(native, any_linker_and_library)
 	}
 }
 
+/* LD_BIND_NOT makes every call take the path that only the first one usually does. */
+Test(native, the_way_to_the_dynamic_linker_is_named)
+{
+	static const char *const compilers[] = {
+		"gcc",
+		"gcc -fuse-ld=lld",
+		"gcc -fuse-ld=mold",
+		"gcc -fcf-protection -Wl,-z,ibtplt",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(compilers); i++) {
+		build(compilers[i]);
+		must("ebprof record --cpu-only -F 9999 env LD_BIND_NOT=1 ./native");
+
+		const char *folded = report_folded("");
+
+		cr_assert_gt(weight_matching(folded, ";call_library;(_dl_|ld-linux)"), 0);
+		assert_lacks(folded, ";call_library;native+");
+	}
+}
+
 Test(native, pieces_belong_to_their_function)
 {
 	build("gcc");

@@ -9,6 +9,11 @@
 #include "base/text.h"
 #include "symbols/sections.h"
 
+/* The third slot of the table is the dynamic linker's, which binds a function at its first call. */
+#define RESOLVER_SLOT_AT (2 * WORD_BYTES)
+#define RESOLVER_STUB    "_dl_runtime_resolve@plt"
+#define STUB_ALIGNMENT   16
+
 struct slots {
 	struct map by_address; /* to an index in names, plus one */
 	VEC(const char *) names;
@@ -64,6 +69,43 @@ static void load_stubs(struct symtab *table, const struct slots *slots, const El
 	}
 }
 
+static uint64_t table_address(Elf *elf)
+{
+	GElf_Shdr header;
+	Elf_Data *data = section_data(section_named(elf, ".dynamic", &header));
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++)
+		if (entry.d_tag == DT_PLTGOT)
+			return entry.d_un.d_ptr;
+	return 0;
+}
+
+/*
+ * All that comes before the first jump through a function's slot leads to the dynamic linker. That
+ * is a header, or the whole section if the functions' stubs are in another.
+ */
+static void load_resolver_stub(struct symtab *table, Elf *elf)
+{
+	GElf_Shdr header;
+	const Elf_Data *data = section_data(section_named(elf, ".plt", &header));
+	uint64_t resolver = table_address(elf) + RESOLVER_SLOT_AT;
+	bool is_lazy = false;
+	size_t at = 0;
+
+	for (; data && at < data->d_size; at++) {
+		uint64_t slot = arch_stub_slot((const uint8_t *)data->d_buf + at, data->d_size - at,
+					       header.sh_addr + at);
+
+		if (slot && slot != resolver)
+			break;
+		is_lazy |= slot == resolver;
+	}
+	if (is_lazy)
+		symtab_add(table, RESOLVER_STUB, 0, header.sh_addr, at - at % STUB_ALIGNMENT,
+			   BINDING_GLOBAL);
+}
+
 void plt_load(struct symtab *table, Elf *elf)
 {
 	struct slots slots = {};
@@ -80,6 +122,7 @@ void plt_load(struct symtab *table, Elf *elf)
 		if (data && data->d_size > first)
 			load_stubs(table, &slots, data, &header, first);
 	}
+	load_resolver_stub(table, elf);
 	map_free(&slots.by_address);
 	vec_free(&slots.names);
 }
