@@ -40,6 +40,7 @@ struct thread {
 	__u32 lock_flags;
 	__u32 lock_queue;    /* the slot of the queue that it is in, plus one; or 0 */
 	__u64 claimed_queue; /* likewise, of the GIL that it has just timed out on */
+	__u64 claimed_ns;    /* when it ran after that timeout, put off by its time off the CPU */
 	__u64 asked_sockets[KEPT_REQUESTS]; /* on which it has sent, and not read since */
 	__u64 served_socket;                /* from which it last read a client's request */
 	__u64 replying_socket;              /* and from which it last read a reply */

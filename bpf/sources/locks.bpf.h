@@ -132,11 +132,12 @@ __weak __u64 draw_release(__u64 caused_ns, __u64 now_ns)
 /*
  * The GIL often changes hands with no wakeup. A waiter times out and asks for it, and the holder
  * lets go before the claimant is asleep again. The holder is then known by being the next to wait.
- * And whomever the claimant wakes meanwhile, it has not been the one to keep others waiting.
+ * And whomever the claimant wakes meanwhile, it has not been the one to keep others waiting. That
+ * holds across the brief sleeps that both take on the GIL's mutex.
  */
 static __always_inline bool claims_gil(const struct thread *thread, __u64 now_ns)
 {
-	return thread && thread->claimed_queue && now_ns - thread->since_ns < CLAIM_NS;
+	return thread && now_ns - thread->claimed_ns < CLAIM_NS;
 }
 
 /* For a thread that is about to leave its queue, and that no release has woken. */
@@ -150,7 +151,21 @@ static __always_inline void begin_claim(struct thread *thread)
 	queue->has_claimant = true;
 }
 
-/* It lasts only until the thread next leaves the CPU. */
+/* For a thread that enters the CPU. Its claim runs out only while it runs, or by a long sleep. */
+static __always_inline void resume_claim(struct thread *thread, const struct wire_wait *wait,
+					 __u64 now_ns)
+{
+	bool slept_long = wait->blocked_ns >= CLAIM_NS;
+
+	if (!slept_long && claims_gil(thread, wait->begin_ns))
+		thread->claimed_ns += now_ns - wait->begin_ns;
+	if (thread->lock_queue && (slept_long || claims_gil(thread, now_ns)))
+		begin_claim(thread);
+	if (thread->claimed_queue)
+		thread->claimed_ns = now_ns;
+}
+
+/* Once the claimant is off the CPU, a release has to wake it. */
 static __always_inline void end_claim(struct thread *thread)
 {
 	struct lock_queue *queue =

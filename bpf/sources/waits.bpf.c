@@ -192,11 +192,10 @@ static __always_inline void enter_cpu(struct thread *thread, struct task_struct 
 	thread->phase = PHASE_ON_CPU;
 	toggle_version(thread);
 	blame_wait(thread, &end.wait, now_ns);
+	resume_claim(thread, &end.wait, now_ns);
 	/* It was woken before it had left the CPU, or the waker's hook is missing. */
-	if (thread->lock_queue) {
-		begin_claim(thread);
+	if (thread->lock_queue)
 		leave_queue(thread, thread->woken_ns ?: now_ns);
-	}
 	if (end.wait.blocked_ns && (end.wait.state == WIRE_NETWORK || end.wait.state == WIRE_POLL))
 		thread->roused_ns = thread->woken_ns ?: now_ns;
 	if (end.wait.state == WIRE_DISK && end.wait.blocked_ns)

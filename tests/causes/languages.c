@@ -51,7 +51,7 @@ Test(languages, the_gil_is_charged_to_the_thread_that_kept_it)
 {
 	must("ebprof record /usr/bin/python3 $SOURCES/hog.py");
 	assert_stacks(report_folded("--view holders"), ";(hog|nibble);",
-		      85 - 100 * stolen_s() / 1.5, ";hog;");
+		      95 - 100 * stolen_s() / 1.5, ";hog;");
 }
 
 Test(languages, a_python_deadlock_is_suspected)

@@ -66,8 +66,9 @@ Test(names, ebprofs_own_programs_are_in_no_stack)
 {
 	must("ebprof record -F 1999 sh -c 'bounce 0.5; family exec 20 0.001'");
 	assert_has(report_folded("--view wall"), "pipe_read_[k]");
-	/* The kernel has functions such as __bpf_prog_enter, which any other tool's hook may call. */
-	cr_assert_str_empty(stacks_matching(report_folded("--view wall"), ";bpf_prog_[0-9a-f]{16}"));
+	/* Another tool's hook may call the kernel's own __bpf_prog_enter. */
+	cr_assert_str_empty(
+		stacks_matching(report_folded("--view wall"), ";bpf_prog_[0-9a-f]{16}"));
 }
 
 Test(names, a_target_in_its_own_namespaces)
