@@ -6,6 +6,8 @@
 #include "bpf/stack.bpf.h"
 
 #define PEER_STACK_STEP 64
+/* A program's start crowds the ring, and its first requests may be all that it waits for. */
+#define UNTHINNED_REQUESTS 8
 
 /* Each peer has a budget, so that a storm of quick requests leaves stacks for a few slow ones. */
 __weak int draw_request(__u64 sock, __u64 now_ns)
@@ -21,7 +23,7 @@ __weak int draw_request(__u64 sock, __u64 now_ns)
 		      sampling_shift(&cpu->request_budget, 4 * settings.cpu_stack_step, now_ns);
 
 	shift = shift < MAX_SHIFT ? shift : MAX_SHIFT;
-	if (!is_sampled(&shift))
+	if (cpu->request_budget.count < UNTHINNED_REQUESTS ? !is_drawn(shift) : !is_sampled(&shift))
 		return false;
 	entry->shift = shift;
 	peer->budget.count++;

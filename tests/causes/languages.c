@@ -106,9 +106,16 @@ Test(languages, an_asyncio_handler_gets_the_time_of_its_query)
 Test(languages, a_goroutine_gets_the_time_of_its_query)
 {
 	must("GOCACHE=$RUNTIMES/go GOPROXY=off go build -o awaiting $SOURCES/awaiting.go");
-	must(fmt("ebprof record ./awaiting %d", start_server("tcp", 100)));
-	assert_time_near(weight_matching(report_folded("--view network"), ";main.query;") / 1e6,
-			 0.5, 0.05);
+
+	int port = start_server("tcp", 100);
+
+	/* The first query comes while the stacks of the start may still crowd the ring. */
+	for (int i = 0; i < 6; i++) {
+		must(fmt("ebprof record ./awaiting %d", port));
+		assert_time_near(weight_matching(report_folded("--view network"), ";main.query;") /
+					 1e6,
+				 0.5, 0.05);
+	}
 	assert_text_at(report_json(""), "peers.0.asked_by", "main.query");
 }
 
