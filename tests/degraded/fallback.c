@@ -110,11 +110,12 @@ Test(fallback, a_stack_beyond_the_copy_is_marked)
 
 Test(fallback, what_it_misses_is_counted)
 {
-	struct result brief = must("ebprof record --backend perf -F 10 family fork 100 0.01");
+	/* It ends between two of the recorder's ticks, with less than four periods to add. */
+	struct result brief = must("ebprof record --backend perf -F 10 family fork 125 0.01");
 	double family_s = strtod(strchr(brief.out, ' '), NULL);
 
 	assert_has(brief.err, "has no stack");
-	assert_time_between(amount_of(report_json(""), "[not sampled]", "total"), 0.8,
+	assert_time_between(amount_of(report_json(""), "[not sampled]", "total"), 0.8 * family_s,
 			    1.3 * family_s);
 
 	struct job target = start("family fork 1 1 gate");

@@ -1,7 +1,7 @@
 /* CPU samples. */
 #include "sources/source.h"
 
-/* Less than this is only the time since each thread's last sample. */
+/* Until so much is missing, it may be only the time since each thread's last sample. */
 #define MIN_UNSAMPLED_PERIODS 4
 #define ANY_THREAD            "[any thread]"
 
@@ -71,7 +71,7 @@ static void tick(void *state, uint64_t now_ns)
 					       .thread = { .process_name = ANY_THREAD,
 							   .name = ANY_THREAD } };
 
-	if (missing_ns < MIN_UNSAMPLED_PERIODS * context->period_ns)
+	if (missing_ns < (cpu->unsampled_ns ? 1 : MIN_UNSAMPLED_PERIODS) * context->period_ns)
 		return;
 	put_sample(context, &wire,
 		   stacks_label(context->stacks, !context->sees_kernel,
