@@ -89,8 +89,9 @@ void check_php(const char *interpreter)
 	assert_stacks(
 		own, "tokenise", 99,
 		";Shop.handle \\(work.php:17\\);[^;]* \\(work.php:17\\);Shop.Parser::tokenise \\(work.php:(9|10)\\)$");
-	/* Called outright, from a generator, and in a fiber. */
-	assert_stacks(own, "tokenise", 55, "^[^;]*;\\{main\\} \\(work.php:39\\);Shop.handle");
+	/* Called outright, from a generator, and in a fiber. Each lasts for a time on the clock. */
+	assert_stacks(report_folded("--view wall -l --only-mine"), "tokenise", 55,
+		      "^[^;]*;\\{main\\} \\(work.php:39\\);Shop.handle");
 	assert_stacks(folded, "tokenise", 8,
 		      ";iterator_to_array;.*;execute_ex;Shop.parts;Shop.handle");
 	assert_stacks(folded, "tokenise", 8,
