@@ -4,7 +4,8 @@ const zlib = require("node:zlib");
 const kept = [];
 
 function forget() {
-	kept.push(Buffer.alloc(65536, 1));
+	// This must outweigh the buffers of `finish`, which stay until they are collected.
+	for (let i = 0; i < 4; i++) kept.push(Buffer.alloc(65536, 1));
 }
 
 function finish() {
