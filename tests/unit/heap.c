@@ -3,12 +3,14 @@
 
 #include "arch/arch.h"
 #include "base/random.h"
+#include "recording/codec.h"
 #include "sources/heap/leaks.h"
 #include "sources/heap/mappings.h"
 #include "support/shell.h"
 #include "unit/exercise.h"
 
-#define PAGES 64
+#define PAGES      64
+#define STALE_BYTE 0xa5
 
 SCRATCH_SUITE(heap);
 
@@ -183,6 +185,25 @@ Test(heap, a_low_estimate_of_a_leak_is_no_evidence_against_churn_that_looks_like
 		cr_assert_eq(churn_mb_beside(leak_mb, true), 0, "beside %d MB", leak_mb);
 	cr_assert_gt(churn_mb_beside(1, true), 90);
 	cr_assert_gt(churn_mb_beside(50, false), 30);
+}
+
+/* An allocation shares its struct with a leak, and must not seem unsure. */
+Test(heap, no_record_keeps_a_field_of_the_one_before)
+{
+	uint8_t stale[sizeof(uint64_t)];
+
+	memset(stale, STALE_BYTE, sizeof(stale));
+	for (uint8_t type = 1; type < RECORD_TYPE_LIMIT; type++) {
+		const uint8_t bytes[] = { type, 0, 0 };
+		struct decoder decoder = { .bytes = cursor_over(bytes, sizeof(bytes)) };
+		struct record record;
+
+		memset(&record, STALE_BYTE, sizeof(record));
+		cr_assert(record_decode(&decoder, &record));
+		cr_assert_null(memmem(&record, sizeof(record), stale, sizeof(stale)), "type %d",
+			       type);
+		vec_free(&decoder.numbers);
+	}
 }
 
 Test(heap, the_sample_opens_whole)

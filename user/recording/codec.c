@@ -273,6 +273,8 @@ bool record_decode(struct decoder *decoder, struct record *record)
 
 	if (bytes->failed)
 		return false;
+	/* Two types may share a struct, of which one has fewer fields. */
+	memset(record, 0, sizeof(*record));
 	record->time_ns = decoder->time_ns;
 	if (type >= RECORD_TYPE_LIMIT || !layouts[type].chunk) {
 		record->type = RECORD_UNKNOWN;
