@@ -100,7 +100,7 @@ void check_php(const char *interpreter)
 	assert_time_near(
 		weight_matching(report_folded("--view wait"), ";Shop.größe;usleep;.*\\[sleep\\]$") /
 			1e6,
-		0.2, 0.03);
+		0.4, 0.03);
 }
 
 void check_node(const char *interpreter)

@@ -35,7 +35,7 @@ function größe(float $seconds): void
 }
 
 $seconds = (float) ($argv[1] ?? $_GET['seconds'] ?? 0.4);
-größe($seconds / 4);
+größe($seconds * 3 / 4); // It may begin before PHP is recognised, and must last until a snapshot.
 handle($seconds);
 iterator_to_array(parts($seconds / 4));
 (new \Fiber(fn () => handle($seconds / 4)))->start();
