@@ -117,8 +117,8 @@ Test(stacks, of_virtual_threads)
 /* A real program, of which most runs for too short a time to be compiled twice. */
 Test(stacks, of_javac)
 {
-	must(fmt("%s/bin/jar xf %s/src.zip java/util/regex java/util/concurrent/locks", jdk_home(8),
-		 jdk_home(8)));
+	must(fmt("%s/bin/jar xf %s/src.zip java/util/regex java/util/concurrent java/util/stream",
+		 jdk_home(8), jdk_home(8)));
 	for (const int *version = (const int[]){ 8, 25, 0 }; *version; version++) {
 		must(fmt(
 			"mkdir -p out && ebprof record %s/bin/javac -source 8 -target 8 -bootclasspath %s/jre/lib/rt.jar -XDignore.symbol.file -nowarn -d out $(find java -name '*.java')",
