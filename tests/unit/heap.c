@@ -193,8 +193,8 @@ Test(heap, no_record_keeps_a_field_of_the_one_before)
 	uint8_t stale[sizeof(uint64_t)];
 
 	memset(stale, STALE_BYTE, sizeof(stale));
-	for (uint8_t type = 1; type < RECORD_TYPE_LIMIT; type++) {
-		const uint8_t bytes[] = { type, 0, 0 };
+	for (int type = 1; type < RECORD_TYPE_LIMIT; type++) {
+		const uint8_t bytes[] = { (uint8_t)type, 0, 0 };
 		struct decoder decoder = { .bytes = cursor_over(bytes, sizeof(bytes)) };
 		struct record record;
 
