@@ -20,7 +20,11 @@ async function compare(page) {
 	assert.match(await firstRow(page), /^compress/);
 	await press(page, "Invert");
 	const [, ratio] = (await keys(page, "ArrowDown")).match(/per MB of its own \(([\d.]+)×\): compress/);
-	assert.ok(ratio > 2.7 && ratio < 5.5, ratio);
+	// The work is four times as much, but the machine's speed may differ between the two recordings.
+	const truth = ebprofJson("compare", "peer1.data", "slow.data").functions.find(
+		(each) => each.name === "compress",
+	);
+	assert.ok(ratio > 2 && Math.abs(ratio / (truth.after / truth.before) - 1) < 0.01, ratio);
 }
 
 /** The table, the graph and `compare` itself give a function one figure. */
