@@ -58,13 +58,14 @@ Test(rotation, each_file_stands_alone_and_no_sample_falls_between)
 
 Test(rotation, a_wait_is_in_every_period_that_it_spans)
 {
-	must("ebprof record " ROTATE "waits 2");
+	must("ebprof record " ROTATE "waits 3");
 
-	json_t *middle = report_json("--view wall $(ls kept/* | sed -n 3p)");
+	/* By then a snapshot has found every wait that got no stack as it began. */
+	json_t *middle = report_json("--view wall $(ls kept/* | sed -n 5p)");
 
 	assert_time_near(amount_of(middle, "take_lock", "total"), number_at(middle, "duration_s"),
 			 0.05);
-	assert_time_near(amount_of(report_json("--view wall kept"), "take_lock", "total"), 2, 0.15);
+	assert_time_near(amount_of(report_json("--view wall kept"), "take_lock", "total"), 3, 0.15);
 }
 
 Test(rotation, a_deadlock_is_in_a_later_period)
